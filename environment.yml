@@ -1,0 +1,14 @@
+# The libraries that ./build.sh puts in .deps when a conda tool is at hand.
+name: scoresweep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libhwy >=1.2
+  - cli11 >=2.1
+  - nlohmann_json >=3.11
+  - fmt >=9
+  - gtest >=1.12
+  - gmock >=1.12
+  - benchmark >=1.7
+  - xxhash >=0.8

@@ -1,0 +1,25 @@
+// What this build and this machine can run on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace scoresweep {
+
+struct Device {
+  std::string backend;  ///< "cpu" or "cuda".
+  int index = -1;       ///< The CUDA device number; -1 for the CPU, and where no GPU was found.
+  std::string name;
+  std::uint64_t memory_bytes = 0;
+  bool usable = false;
+  std::string reason;  ///< Why it is not usable.
+};
+
+/// The CPU, then each GPU; or the CPU and one entry that says why there is no GPU.
+[[nodiscard]] std::vector<Device> devices();
+
+/// The library's version, such as "0.1.0".
+[[nodiscard]] std::string version();
+
+}  // namespace scoresweep

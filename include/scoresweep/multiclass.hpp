@@ -1,0 +1,73 @@
+// One of K classes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "scoresweep/classes.hpp"
+#include "scoresweep/evaluator.hpp"
+#include "scoresweep/options.hpp"
+
+namespace scoresweep {
+
+struct MulticlassOptions : Options {
+  /// The classes, in the order of the score columns. If empty, integer labels index the columns; without scores,
+  /// the classes are the labels seen, sorted.
+  std::vector<std::string> classes;
+  std::vector<int> top_k;
+  bool ovo = false;
+};
+
+/// Give `labels` with `scores`, `predicted` or both. Without `predicted`, the first highest score is the prediction.
+struct MulticlassBatch : BatchBase {
+  ArrayView labels;
+  MatrixView scores;
+  ArrayView predicted;
+};
+
+/// A cell of the confusion matrix. `actual` and `predicted` index the classes.
+struct ConfusionCell {
+  std::int64_t actual = 0;
+  std::int64_t predicted = 0;
+  Number count;
+};
+
+struct OneVsOne {
+  double macro = undefined;
+  double weighted = undefined;
+};
+
+/// docs/metrics.md defines each figure.
+struct MulticlassFigures : PerClassFigures {
+  std::vector<ConfusionCell> confusion_matrix;  ///< The cells that are not zero, row by row.
+  std::vector<ConfusionCell> top_confusions;    ///< The 20 largest cells off the diagonal.
+  double accuracy = undefined;
+  double balanced_accuracy = undefined;
+  double kappa = undefined;
+  double kappa_linear = undefined;
+  double kappa_quadratic = undefined;
+  double mcc = undefined;
+  double log_loss = undefined;
+  double brier = undefined;
+  double ece = undefined;
+  std::map<int, double> top_k_accuracy;
+  std::optional<OneVsOne> ovo;
+};
+
+using MulticlassReport = Report<MulticlassFigures>;
+using MulticlassEvaluator = Evaluator<MulticlassOptions, MulticlassBatch, MulticlassFigures>;
+
+/// Exact metrics from a score for each class.
+[[nodiscard]] MulticlassReport multiclass(ArrayView labels, MatrixView scores, const MulticlassOptions& options = {});
+
+/// Exact metrics from hard predictions.
+[[nodiscard]] MulticlassReport multiclass(ArrayView labels, ArrayView predicted, const MulticlassOptions& options = {});
+
+/// The figures that counts allow. The cells index `options.classes`, and repeated ones add up.
+[[nodiscard]] MulticlassReport confusion(std::span<const ConfusionCell> cells, const MulticlassOptions& options);
+
+}  // namespace scoresweep

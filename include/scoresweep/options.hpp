@@ -1,0 +1,54 @@
+// Options that every task takes. Each has the name and meaning of a command-line option.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace scoresweep {
+
+/// `automatic` takes CUDA when a GPU is usable, and the CPU otherwise.
+enum class BackendChoice : std::uint8_t { automatic, cpu, cuda };
+
+/// What a missing score, label or weight does.
+enum class Missing : std::uint8_t { error, drop };
+
+/// What an undefined precision, recall, F1 or Jaccard index counts as in an average.
+enum class ZeroDivision : std::uint8_t { zero, one, skip };
+
+/// The families of figures to compute. Those left out are undefined in the report.
+struct Families {
+  bool ranking = true;
+  bool confusion = true;
+  bool calibration = true;
+};
+
+/// Extra figures for each 2 x 2 table.
+struct RateOptions {
+  std::optional<double> beta;        ///< Adds `f_beta`.
+  std::optional<double> power_mean;  ///< Adds the mean of this order of precision and recall.
+};
+
+/// Where a job runs and what it may use. None of these changes a count, a threshold or an unweighted AUC.
+struct Resources {
+  BackendChoice backend = BackendChoice::automatic;
+  std::vector<int> devices;        ///< The GPUs to share the work; by default, the current one.
+  int threads = 0;                 ///< 0 takes every core that the job may use.
+  std::int64_t memory = 0;         ///< Bytes, at least 32 MiB; 0 takes most of what the job may use.
+  std::int64_t device_memory = 0;  ///< Bytes on each GPU, at least 4 MiB; 0 takes most of what is free.
+  std::string scratch;             ///< The folder to spill to; by default TMPDIR, or /tmp.
+  std::int64_t expected_rows = 0;  ///< A hint that saves regrowing device memory.
+};
+
+struct Options : RateOptions, Resources {
+  bool logits = false;  ///< Sigmoid or softmax turns the scores into probabilities.
+  int bins = 10;        ///< Calibration bins, from 1 to 1,000.
+  Families only;
+  ZeroDivision zero_division = ZeroDivision::zero;
+  Missing missing = Missing::error;
+  std::optional<std::string> ignore_label;  ///< Rows with this label are dropped and counted.
+  std::vector<std::string> by;              ///< A name for each array in a batch's `by`.
+};
+
+}  // namespace scoresweep

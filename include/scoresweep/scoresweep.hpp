@@ -1,0 +1,8 @@
+// The whole public API.
+#pragma once
+
+#include "scoresweep/binary.hpp"
+#include "scoresweep/devices.hpp"
+#include "scoresweep/error.hpp"
+#include "scoresweep/multiclass.hpp"
+#include "scoresweep/multilabel.hpp"

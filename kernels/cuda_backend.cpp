@@ -1,0 +1,191 @@
+#include "cuda_backend.hpp"
+
+#include <fmt/format.h>
+
+#include "entries.hpp"
+#include "parts.hpp"
+#include "scoresweep/error.hpp"
+#include "uploader.hpp"
+
+namespace scoresweep::detail {
+namespace gpu {
+namespace {
+
+template <class Mass>
+class AdoptedTally final : public EntrySweeper<Mass> {
+ public:
+  AdoptedTally(const Context& context, Uploader& uploader, std::span<const TallyEntry<Mass>> tally,
+               std::optional<Placement<Mass>> placement)
+      : EntrySweeper<Mass>(context, placement), tally_(context.array<TallyEntry<Mass>>(std::ssize(tally))) {
+    const Index step = context.window_entries() / 4;
+    for (Index first = 0; first < tally_.size(); first += step) {
+      const Index bytes = std::min(step, tally_.size() - first) * Index{sizeof(TallyEntry<Mass>)};
+      context.copy(tally_.data() + first, uploader.stage(&tally[first], bytes), bytes, cudaMemcpyDeviceToDevice);
+      uploader.end_batch();
+    }
+  }
+
+ private:
+  Entries<Mass> sorted_entries() override {
+    return {.form = Form::tally, .size = tally_.size(), .data = tally_.data(), .many_segments = true};
+  }
+
+  DeviceArray<TallyEntry<Mass>> tally_;
+};
+
+template <class Mass>
+class CudaCounting final : public Counting<Mass> {
+ public:
+  CudaCounting(const Context& context, Uploader& uploader) : context_(context), uploader_(uploader) {}
+
+  std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout) override {
+    if constexpr (!is_weight<Mass>) {
+      const bool plain = !layout.counted && layout.segments == Segments::none;
+      if (plain && layout.codec.key_bits() <= (layout.one_of_many ? 8 : 16))
+        return make_histogram_store(context_, layout);
+    }
+    return make_sorting_store<Mass>(context_, layout);
+  }
+  std::unique_ptr<PairCounter<Mass>> make_counter(Index classes) override {
+    return gpu::make_counter<Mass>(context_, classes);
+  }
+  std::unique_ptr<Sweepable<Mass>> adopt(std::span<const TallyEntry<Mass>> tally,
+                                         std::optional<Placement<Mass>> placement) override {
+    return std::make_unique<AdoptedTally<Mass>>(context_, uploader_, tally, placement);
+  }
+
+ private:
+  const Context& context_;
+  Uploader& uploader_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int device, int threads, Index budget)
+      : context_(device, budget),
+        uploader_(context_, threads),
+        unweighted_(context_, uploader_),
+        weighted_(context_, uploader_) {
+    const DeviceScope scope(device);
+    handover_ = make_event();
+  }
+
+  Memory memory() const override { return Memory::device; }
+  Appetite appetite() const override {
+    const Index budget = context_.budget();
+    return {lesser<Index>(1 << 22, Appetite::cells_within(budget)), 4 * context_.window_entries(),
+            Appetite::classes_within(budget, 2048), budget / 2, 1};
+  }
+
+  void follow(void* stream) override {
+    const DeviceScope scope(context_.device());
+    order(static_cast<cudaStream_t>(stream), context_.stream(), handover_);
+  }
+  void lead(void* stream) override {
+    const DeviceScope scope(context_.device());
+    order(context_.stream(), static_cast<cudaStream_t>(stream), handover_);
+  }
+  const void* stage(const void* host, Index bytes) override { return uploader_.stage(host, bytes); }
+  void end_batch() override { uploader_.end_batch(); }
+
+  Buffer allocate(Index bytes) override { return context_.allocate(bytes); }
+  void copy(void* to, Memory where, const void* from, Index bytes) override {
+    context_.copy(to, from, bytes, where == Memory::host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice);
+  }
+
+  void expand(const Expansion& expansion) override { gpu::expand(context_, expansion); }
+  void write_pairs_as_scores(const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes) override {
+    gpu::write_pairs_as_scores(context_, batch, scores, codes);
+  }
+  std::unique_ptr<RowFolder> make_folder(int slots) override { return gpu::make_folder(context_, slots); }
+  std::unique_ptr<DeviceLabelCoder> make_label_coder(const LabelTable& table) override {
+    return gpu::make_label_coder(context_, table);
+  }
+
+ private:
+  Counting<Count>& unweighted() override { return unweighted_; }
+  Counting<Weight>& weighted() override { return weighted_; }
+
+  Context context_;
+  Uploader uploader_;
+  Event handover_;
+  CudaCounting<Count> unweighted_;
+  CudaCounting<Weight> weighted_;
+};
+
+/// How many GPUs there are or, if none, why. With no driver the runtime leaves the count unset.
+int count_gpus(std::string& reason) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return count;
+  cudaGetLastError();
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) {
+    reason = "no NVIDIA driver is installed";
+  } else if (status == cudaErrorInsufficientDriver) {
+    reason = fmt::format("the driver supports CUDA {}, and this build needs {}", driver / 1000, CUDART_VERSION / 1000);
+  } else {
+    reason = status == cudaSuccess || status == cudaErrorNoDevice ? "no GPU is visible" : cudaGetErrorString(status);
+  }
+  return 0;
+}
+
+Device describe(int index) {
+  Device device{"cuda", index, "", 0, false, ""};
+  try {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index), "describing itself");
+    device.name = properties.name;
+    device.memory_bytes = properties.totalGlobalMem;
+    const DeviceScope scope(index);
+    const cudaError_t status = probe_kernels();
+    cudaGetLastError();
+    device.usable = status == cudaSuccess;
+    if (device.usable) return device;
+    device.reason = fmt::format("{} (compute capability {}.{}); if the build lacks that, set CMAKE_CUDA_ARCHITECTURES",
+                                cudaGetErrorString(status), properties.major, properties.minor);
+  } catch (const MachineError& error) {
+    const std::string_view message = error.what();
+    device.reason = message.substr(0, message.find('\n'));
+  }
+  return device;
+}
+
+}  // namespace
+}  // namespace gpu
+
+std::vector<Device> describe_gpus() {
+  std::string reason;
+  const int count = gpu::count_gpus(reason);
+  if (count == 0) return {{"cuda", -1, "", 0, false, reason}};
+  std::vector<Device> found(count);
+  for (int index = 0; index < count; ++index) found[index] = gpu::describe(index);
+  return found;
+}
+
+std::unique_ptr<Backend> make_cuda_backend(int index, int threads, Index budget) {
+  std::string reason;
+  const int count = gpu::count_gpus(reason);
+  if (count == 0) throw MachineError(reason);
+  if (index >= count) throw MachineError(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
+  if (index < 0) gpu::check(cudaGetDevice(&index), "finding the current device");
+  const Device device = gpu::describe(index);
+  if (!device.usable) throw MachineError(device.reason);
+  return std::make_unique<gpu::CudaBackend>(index, threads, budget);
+}
+
+Device describe_gpu(int index) { return gpu::describe(index); }
+
+int gpu_count() {
+  std::string reason;
+  return gpu::count_gpus(reason);
+}
+
+void copy_to_host(void* host, const void* device, Index bytes, void* stream) {
+  auto* const queue = static_cast<cudaStream_t>(stream);
+  gpu::check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, queue), "reading device memory");
+  gpu::check(cudaStreamSynchronize(queue), "reading device memory");
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,78 @@
+// Sorted rows on the device, in any of the forms they are kept in, behind one accessor.
+#pragma once
+
+#include <optional>
+
+#include "context.hpp"
+
+namespace scoresweep::detail::gpu {
+
+enum class Form : std::uint8_t {
+  /// Rows that count once are words of (segment, key, class). Where key and class need one bit more than a word has,
+  /// the key's top bit is left out: rows without it are at the front of the buffer, and rows with it at the back.
+  words32,
+  words64,
+  valued,     ///< Arrays of keys, of (class, mass) and, if there are any, of segments.
+  histogram,  ///< Two counters for each key.
+  tally,
+};
+
+/// Entries in order of segment, then key. Neighbours may tie, and an entry may have no rows.
+template <class Mass>
+struct Entries {
+  Form form = Form::tally;
+  Index size = 0;
+  const void* data = nullptr;
+  const void* back = nullptr;  ///< The words from `front_size` on.
+  Index front_size = 0;
+  int key_bits = 64;
+  const std::uint64_t* values = nullptr;
+  const std::uint64_t* segments = nullptr;
+  bool many_segments = false;  ///< Too many, perhaps, to hold results for all at once.
+
+  SCORESWEEP_HOST_DEVICE TallyEntry<Mass> operator[](Index index) const {
+    if constexpr (!is_weight<Mass>) {
+      if (form == Form::words32) return from_word<std::uint32_t>(index);
+      if (form == Form::words64) return from_word<std::uint64_t>(index);
+      if (form == Form::histogram) {
+        const Count* counters = static_cast<const Count*>(data) + 2 * index;
+        return {0, static_cast<Key>(index), {counters[1], counters[0]}};
+      }
+    }
+    if (form == Form::tally) return static_cast<const TallyEntry<Mass>*>(data)[index];
+    const std::uint64_t value = values[index];
+    return {segments != nullptr ? segments[index] : 0, static_cast<const Key*>(data)[index],
+            counts_of(value >> 63 != 0, unpack<Mass>(value << 1 >> 1))};
+  }
+
+ private:
+  template <class Word>
+  SCORESWEEP_HOST_DEVICE TallyEntry<Mass> from_word(Index index) const {
+    const bool at_back = index >= front_size;
+    const std::uint64_t word = static_cast<const Word*>(at_back ? back : data)[at_back ? index - front_size : index];
+    const std::uint64_t upper = word >> 1 | std::uint64_t{at_back} << (8 * sizeof(Word) - 1);
+    const std::uint64_t segment = key_bits < 64 ? upper >> key_bits : 0;
+    return {segment, key_bits < 64 ? upper - (segment << key_bits) : upper, counts_of<Mass>((word & 1) != 0, 1)};
+  }
+};
+
+/// The device's sweep, for whatever can give its sorted entries.
+template <class Mass, class Base = Sweepable<Mass>>
+class EntrySweeper : public Base {
+ public:
+  explicit EntrySweeper(const Context& context, std::optional<Placement<Mass>> placement = {})
+      : context_(context), placement_(placement) {}
+
+  void sweep(const SweepPlan& plan, const SweepSink<Mass>& sink) final;
+  void trace(const Thinning& thinning, const StepSink<Mass>& sink) final;
+
+ protected:
+  virtual Entries<Mass> sorted_entries() = 0;
+  const Context& context() const { return context_; }
+
+ private:
+  const Context& context_;
+  std::optional<Placement<Mass>> placement_;
+};
+
+}  // namespace scoresweep::detail::gpu

@@ -1,0 +1,26 @@
+// The parts that the CUDA back end is made of. Each must not outlive its context.
+#pragma once
+
+#include <memory>
+
+#include "context.hpp"
+
+namespace scoresweep::detail::gpu {
+
+template <class Mass>
+std::unique_ptr<RowStore<Mass>> make_sorting_store(const Context& context, const StoreLayout& layout);
+std::unique_ptr<RowStore<Count>> make_histogram_store(const Context& context, const StoreLayout& layout);
+
+template <class Mass>
+std::unique_ptr<PairCounter<Mass>> make_counter(const Context& context, Index classes);
+void write_pairs_as_scores(const Context& context, const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes);
+
+std::unique_ptr<RowFolder> make_folder(const Context& context, int slots);
+void expand(const Context& context, const Expansion& expansion);
+
+std::unique_ptr<DeviceLabelCoder> make_label_coder(const Context& context, const LabelTable& table);
+
+/// Success if this build holds code that the current device can run.
+cudaError_t probe_kernels();
+
+}  // namespace scoresweep::detail::gpu

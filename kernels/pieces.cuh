@@ -1,0 +1,182 @@
+// Sorted entries cut into pieces, and the prefix sums that give each piece the TP and FP above it.
+//
+// A piece is a short run of entries within one section of one segment, and one thread walks it. A tie may span any
+// number of pieces; it becomes a step in the piece where it ends.
+#pragma once
+
+#include <cub/device/device_scan.cuh>
+
+#include "entries.hpp"
+#include "launch.cuh"
+
+namespace scoresweep::detail::gpu {
+
+/// Long enough that what is stored for a piece is about a byte a row.
+inline constexpr Index piece_entries = 256;
+
+/// What some pieces pass on to the next, since the start of their segment.
+template <class Mass>
+struct Carry {
+  Counts<Mass> closed;  ///< The rows of steps that have ended.
+  Counts<Mass> open;    ///< The rows of a tie that goes on.
+  Index segments = 0;   ///< How many have started.
+  bool closes = false;  ///< Whether any tie has ended.
+
+  __host__ __device__ Carry operator+(const Carry& next) const {
+    if (next.segments > 0) return {next.closed, next.open, segments + next.segments, next.closes};
+    if (next.closes) return {closed + open + next.closed, next.open, segments, true};
+    return {closed, open + next.open, segments, closes};
+  }
+};
+
+/// Calls `on_step` with each tie that ends in [begin, end), and returns the rows of one that goes on.
+template <class Mass, class OnStep>
+__device__ Counts<Mass> walk_ties(const Entries<Mass>& entries, Index begin, Index end, Counts<Mass> tied,
+                                  OnStep on_step) {
+  TallyEntry<Mass> entry = entries[begin];
+  for (Index index = begin + 1; index <= end; ++index) {
+    tied += entry.tied;
+    const bool last = index == entries.size;
+    const TallyEntry<Mass> next = last ? entry : entries[index];
+    if (last || next.key != entry.key || next.segment != entry.segment) {
+      on_step(TallyEntry<Mass>{entry.segment, entry.key, tied});
+      tied = {};
+    }
+    entry = next;
+  }
+  return tied;
+}
+
+/// The device's view of the pieces.
+template <class Mass>
+struct Pieces {
+  Entries<Mass> entries;
+  Index count = 0;
+  const Index* starts = nullptr;         ///< count + 1 of them.
+  const Carry<Mass>* carries = nullptr;  ///< Through each piece.
+  const Counts<Mass>* totals = nullptr;  ///< For each segment.
+  Counts<Mass> base;                     ///< The rows above a range.
+
+  /// The ordinal of a piece's segment.
+  __device__ Index place(Index piece) const { return carries[piece].segments - 1; }
+  __device__ bool starts_segment(Index piece) const { return piece == 0 || place(piece - 1) != place(piece); }
+  __device__ Counts<Mass> above(Index piece) const {
+    return starts_segment(piece) ? base : base + carries[piece - 1].closed;
+  }
+  __device__ Counts<Mass> through(Index piece) const { return base + carries[piece].closed; }
+
+  /// Calls `on_step(step, above)` with each step that ends in a piece.
+  template <class OnStep>
+  __device__ void walk(Index piece, OnStep on_step) const {
+    Counts<Mass> passed = above(piece);
+    const Counts<Mass> open = starts_segment(piece) ? Counts<Mass>{} : carries[piece - 1].open;
+    walk_ties(entries, starts[piece], starts[piece + 1], open, [&](const TallyEntry<Mass>& tie) {
+      if (tie.tied.empty()) return;
+      const Step<Mass> step{tie, passed + tie.tied};
+      on_step(step, passed);
+      passed = step.through;
+    });
+  }
+};
+
+/// Counts each tile's pieces into `offsets` or, once those are summed and `starts` is given, writes their starts.
+/// A tile whose ends are in one section is not read.
+template <class Mass>
+__global__ void cut_kernel(Entries<Mass> entries, Index begin, Index end, Cuts cuts, Index* offsets, Index* starts) {
+  const Index tile = thread_index();
+  const Index first = begin + tile * piece_entries;
+  if (first >= end + piece_entries) return;
+  const Index stop = lesser(end, first + piece_entries);
+  Index count = 0;
+  for (Index start = first; start < stop; ++count) {
+    if (starts != nullptr) starts[offsets[tile] + count] = start;
+    const TallyEntry<Mass> head = entries[start];
+    const Index section = cuts.section_of(head.segment, head.key);
+    const Key last_key = section < cuts.count ? cuts.of(head.segment)[section] : ~Key{0};
+    const auto belongs = [&](Index index) {
+      const TallyEntry<Mass> entry = entries[index];
+      return entry.segment == head.segment && entry.key <= last_key;
+    };
+    start = belongs(stop - 1) ? stop : first_failing(start + 1, stop, belongs);
+  }
+  if (starts == nullptr) offsets[tile] = count;
+  if (starts != nullptr && first >= end) starts[offsets[tile]] = end;
+}
+
+template <class Mass>
+__global__ void carry_kernel(Entries<Mass> entries, const Index* starts, Index count, Carry<Mass>* carries) {
+  const Index piece = thread_index();
+  if (piece >= count) return;
+  const Index begin = starts[piece];
+  Carry<Mass> carry;
+  carry.segments = Index{piece == 0 || entries[begin - 1].segment != entries[begin].segment};
+  carry.open = walk_ties(entries, begin, starts[piece + 1], {}, [&](const TallyEntry<Mass>& tie) {
+    carry.closed += tie.tied;
+    carry.closes = true;
+  });
+  carries[piece] = carry;
+}
+
+template <class Mass>
+__global__ void segment_kernel(Pieces<Mass> pieces, std::uint64_t* ids, Counts<Mass>* totals, Index* first_pieces) {
+  const Index piece = thread_index();
+  if (piece >= pieces.count) return;
+  const Index place = pieces.place(piece);
+  if (piece == 0) first_pieces[0] = 0;
+  if (piece + 1 < pieces.count && !pieces.starts_segment(piece + 1)) return;
+  ids[place] = pieces.entries[pieces.starts[piece]].segment;
+  totals[place] = pieces.through(piece);
+  first_pieces[place + 1] = piece + 1;
+}
+
+/// Turns counts into offsets, in place.
+inline void sum_counts(const Context& context, const DeviceArray<Index>& counts) {
+  context.run_cub("summing counts", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts.data(), counts.data(), counts.size(), context.stream());
+  });
+}
+
+/// Owns the pieces of entries [begin, end), which are whole segments or a placed range. Building it waits.
+template <class Mass>
+struct Chart {
+  Pieces<Mass> pieces;
+  DeviceArray<Index> starts;
+  DeviceArray<Carry<Mass>> carries;
+  DeviceArray<std::uint64_t> ids;
+  DeviceArray<Counts<Mass>> totals;
+  DeviceArray<Index> first_pieces;  ///< For each segment, and one past the last.
+
+  Chart(const Context& context, const Entries<Mass>& entries, Index begin, Index end, const Cuts& cuts,
+        const std::optional<Placement<Mass>>& placement) {
+    const auto offsets = context.array<Index>(ceil_div(end - begin, piece_entries) + 1);
+    const auto cut = [&](Index* written) {
+      launch(context, "cutting pieces", cut_kernel<Mass>, threads_for(offsets.size()), entries, begin, end, cuts,
+             offsets.data(), written);
+    };
+    cut(nullptr);
+    sum_counts(context, offsets);
+    const Index count = context.read(offsets.data() + offsets.size() - 1);
+    starts = context.array<Index>(count + 1);
+    cut(starts.data());
+
+    carries = context.array<Carry<Mass>>(count);
+    launch(context, "counting pieces", carry_kernel<Mass>, threads_for(count), entries, starts.data(), count,
+           carries.data());
+    context.run_cub("summing TP and FP", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::InclusiveScan(scratch, bytes, carries.data(), carries.data(), AddUp{}, count,
+                                            context.stream());
+    });
+
+    const Index segments = context.read(carries.data() + count - 1).segments;
+    ids = context.array<std::uint64_t>(segments);
+    totals = context.array<Counts<Mass>>(segments);
+    first_pieces = context.array<Index>(segments + 1);
+    pieces = {entries,        count,         starts.data(),
+              carries.data(), totals.data(), placement ? placement->above : Counts<Mass>{}};
+    launch(context, "listing segments", segment_kernel<Mass>, threads_for(count), pieces, ids.data(), totals.data(),
+           first_pieces.data());
+    if (placement) context.copy(totals.data(), &placement->total, sizeof placement->total, cudaMemcpyHostToDevice);
+  }
+};
+
+}  // namespace scoresweep::detail::gpu

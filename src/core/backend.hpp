@@ -1,0 +1,165 @@
+// The one seam between the evaluators and the two back ends. Every operation is coarse: a batch, or a range.
+// Pointers in batches are in the back end's memory, and a matrix in host memory is row by row (`inner` is 1).
+// Operations that return results wait; the others need not.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/expansion.hpp"
+#include "core/label_rows.hpp"
+#include "core/sweep.hpp"
+
+namespace scoresweep::detail {
+
+/// Rows that can be visited in order of segment, then key.
+template <class Mass>
+class Sweepable {
+ public:
+  virtual ~Sweepable() = default;
+  /// Gives `sink` the results, some whole segments at a time.
+  virtual void sweep(const SweepPlan& plan, const SweepSink<Mass>& sink) = 0;
+  /// Gives `sink` the steps that `thinning` keeps.
+  virtual void trace(const Thinning& thinning, const StepSink<Mass>& sink) = 0;
+};
+
+/// Bytes kept outside memory. Several threads may read at once.
+class Scratch {
+ public:
+  virtual ~Scratch() = default;
+  /// Returns where the bytes went. One call's follow the last's.
+  virtual Index append(const void* data, Index bytes) = 0;
+  virtual void read(Index offset, void* data, Index bytes) const = 0;
+};
+
+using OpenScratch = std::function<std::shared_ptr<Scratch>()>;
+
+template <class Mass>
+class RowStore : public Sweepable<Mass> {
+ public:
+  virtual void add(const ScoreBatch& batch) = 0;
+  virtual Census census() = 0;
+  /// The most memory that it will need, to hold and to sweep, with `more` cells added.
+  virtual Index bytes_with(Index more) const = 0;
+  /// Moves its rows to `scratch` as they are, if it can and that beats tallying them. Returns whether it did.
+  virtual bool shed(const OpenScratch& /*scratch*/) { return false; }
+};
+
+/// A dense confusion matrix.
+template <class Mass>
+class PairCounter {
+ public:
+  virtual ~PairCounter() = default;
+  virtual void add(const PairBatch& batch) = 0;
+  virtual Census census() = 0;
+  virtual std::vector<Mass> cells() = 0;
+};
+
+/// Sums over the rows of score matrices.
+class RowFolder {
+ public:
+  virtual ~RowFolder() = default;
+  virtual void add(const ClassBatch& batch) = 0;
+  virtual void add(const LabelBatch& batch) = 0;
+  virtual Census census() = 0;
+  virtual std::vector<Weight> sums() = 0;
+};
+
+/// Codes for labels of one type, by their keys.
+struct LabelTable {
+  Codec codec;
+  std::vector<Key> keys;  ///< Ascending.
+  std::vector<std::int32_t> codes;
+  std::int32_t otherwise = ignored;
+};
+
+/// A label and the first row that has it.
+struct Sighting {
+  Index row = 0;
+  Key key = 0;
+};
+
+/// Codes labels that are already on the device, and notes which occur so that they can be checked later.
+class DeviceLabelCoder {
+ public:
+  virtual ~DeviceLabelCoder() = default;
+  /// Writes `rows` x `labels.columns` codes of type `i8` or `i32`, row by row.
+  virtual void code(const Matrix& labels, Index rows, Index first_row, void* codes, DataType code_type) = 0;
+  /// The table's labels that occurred, and the first few others.
+  virtual std::vector<Sighting> sightings() = 0;
+};
+
+/// The operations whose results depend on how rows count.
+template <class Mass>
+class Counting {
+ public:
+  virtual ~Counting() = default;
+  virtual std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout) = 0;
+  virtual std::unique_ptr<PairCounter<Mass>> make_counter(Index classes) = 0;
+  /// Sweeps a sorted tally in host memory, which must outlive the result: whole segments, or with `placement` a
+  /// range of one.
+  virtual std::unique_ptr<Sweepable<Mass>> adopt(std::span<const TallyEntry<Mass>> tally,
+                                                 std::optional<Placement<Mass>> placement) = 0;
+};
+
+/// Memory of a back end. It must not outlive the back end.
+using Buffer = std::shared_ptr<void>;
+
+/// The sizes that a back end works well with, inside its memory budget.
+struct Appetite {
+  Index batch_cells = 0;    ///< For a batch.
+  Index tally_entries = 0;  ///< For `adopt`.
+  Index dense_classes = 0;  ///< For `make_counter`.
+  Index store_bytes = 0;    ///< For all its stores together.
+  int sweepers = 1;         ///< How many threads may adopt and sweep tallies at once.
+
+  /// A batch's cell takes up to 34 bytes once expanded, and three batches may be on their way.
+  static Index cells_within(Index budget) { return budget / 512; }
+  static Index classes_within(Index budget, Index most) {
+    while (most > 2 && most * most * Index{sizeof(Weight)} > budget / 8) most /= 2;
+    return most;
+  }
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Memory memory() const = 0;
+  virtual Appetite appetite() const = 0;
+
+  /// Orders later operations after the work queued on the caller's stream, and the reverse.
+  virtual void follow(void* stream) = 0;
+  virtual void lead(void* stream) = 0;
+  /// Makes host data readable by the operations up to the next `end_batch`, after which the caller may reuse it.
+  virtual const void* stage(const void* host, Index bytes) = 0;
+  virtual void end_batch() = 0;
+
+  virtual Buffer allocate(Index bytes) = 0;
+  /// Copies from the back end's memory to its own, or to the host's.
+  virtual void copy(void* to, Memory where, const void* from, Index bytes) = 0;
+
+  virtual void expand(const Expansion& expansion) = 0;
+  virtual void write_pairs_as_scores(const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes) = 0;
+  virtual std::unique_ptr<RowFolder> make_folder(int slots) = 0;
+  /// Null for a back end in host memory.
+  virtual std::unique_ptr<DeviceLabelCoder> make_label_coder(const LabelTable& table) = 0;
+
+  template <class Mass>
+  Counting<Mass>& counting() {
+    if constexpr (is_weight<Mass>) {
+      return weighted();
+    } else {
+      return unweighted();
+    }
+  }
+
+ private:
+  virtual Counting<Count>& unweighted() = 0;
+  virtual Counting<Weight>& weighted() = 0;
+};
+
+}  // namespace scoresweep::detail

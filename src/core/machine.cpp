@@ -1,0 +1,101 @@
+#include "core/machine.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+#include <thread>
+#include <vector>
+
+namespace scoresweep::detail {
+namespace {
+
+/// The numbers that a file starts with. A limit of "max" gives none.
+std::vector<Index> numbers_in(const std::string& path) {
+  std::ifstream file(path);
+  std::vector<Index> numbers;
+  for (Index number = 0; file >> number;) numbers.push_back(number);
+  return numbers;
+}
+
+/// This process's cgroup folders for a controller, with all their ancestors, under version 1 and version 2.
+std::vector<std::string> cgroup_folders(const std::string& root, const std::string& controller) {
+  std::vector<std::string> folders;
+  std::ifstream file(root + "/proc/self/cgroup");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const std::string controllers = line.substr(first + 1, second - first - 1);
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+    const std::string mount = root + "/sys/fs/cgroup" + (controllers.empty() ? "" : "/" + controller);
+    for (std::string path = line.substr(second + 1); path.size() > 1 && path[0] == '/'; path.resize(path.rfind('/'))) {
+      folders.push_back(mount + path);
+    }
+    folders.push_back(mount);
+  }
+  return folders;
+}
+
+Index free_memory(const std::string& root) {
+  std::ifstream file(root + "/proc/meminfo");
+  Index kibibytes = 0;
+  for (std::string word; file >> word;) {
+    if (word == "MemAvailable:" && file >> kibibytes) return kibibytes << 10;
+  }
+  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+std::optional<Index> integer_from_environment(const char* name) {
+  const char* text = std::getenv(name);
+  Index value = 0;
+  if (text == nullptr) return std::nullopt;
+  const char* end = text + std::strlen(text);
+  const auto parsed = std::from_chars(text, end, value);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+int available_threads(const std::string& root) {
+  cpu_set_t allowed;
+  Index threads =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
+  for (const std::string& folder : cgroup_folders(root, "cpu")) {
+    std::vector<Index> quota = numbers_in(folder + "/cpu.max");
+    for (const char* name : {"/cpu.cfs_quota_us", "/cpu.cfs_period_us"}) {
+      for (const Index number : numbers_in(folder + name)) quota.push_back(number);
+    }
+    if (quota.size() >= 2 && quota[0] > 0 && quota[1] > 0) threads = std::min(threads, ceil_div(quota[0], quota[1]));
+  }
+  threads = std::min(threads, integer_from_environment("SLURM_CPUS_PER_TASK").value_or(threads));
+  return static_cast<int>(std::max<Index>(threads, 1));
+}
+
+Index available_memory(const std::string& root) {
+  Index bytes = free_memory(root);
+  const auto limit = [&](Index most) { bytes = most > 0 ? std::min(bytes, most) : bytes; };
+  for (const std::string& folder : cgroup_folders(root, "memory")) {
+    for (const char* name : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
+      for (const Index most : numbers_in(folder + name)) limit(most);
+    }
+  }
+  const Index cpus = integer_from_environment("SLURM_CPUS_ON_NODE").value_or(1);
+  limit(integer_from_environment("SLURM_MEM_PER_NODE").value_or(0) << 20);
+  limit(integer_from_environment("SLURM_MEM_PER_CPU").value_or(0) * cpus << 20);
+  rlimit space{};
+  if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < rlim_t{std::numeric_limits<Index>::max()}) {
+    limit(static_cast<Index>(space.rlim_cur / 2));  // mapped input and thread stacks count against it too
+  }
+  return bytes;
+}
+
+int available_threads() { return available_threads(""); }
+Index available_memory() { return available_memory(""); }
+
+}  // namespace scoresweep::detail

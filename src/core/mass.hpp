@@ -1,0 +1,95 @@
+// How much a set of rows counts for: an exact Count, or a Weight. Code that serves both names the type `Mass`.
+#pragma once
+
+#include <type_traits>
+
+#include "core/portable.hpp"
+
+namespace scoresweep::detail {
+
+using Count = std::uint64_t;
+
+/// A sum of doubles, kept to about 106 bits. Rounded to a double it does not depend on the order of its terms in
+/// practice, so the last positive row has a recall of exactly 1 however threads shared the sum.
+struct Weight {
+  double high = 0;
+  double low = 0;
+};
+
+/// What `sum`, the rounded a + b, left out.
+SCORESWEEP_HOST_DEVICE inline double addition_error(double a, double b, double sum) {
+  const double b_taken = sum - a;
+  return (a - (sum - b_taken)) + (b - b_taken);
+}
+
+SCORESWEEP_HOST_DEVICE inline Weight operator+(Weight a, Weight b) {
+  const double high = a.high + b.high;
+  return {high, a.low + b.low + addition_error(a.high, b.high, high)};
+}
+SCORESWEEP_HOST_DEVICE inline Weight& operator+=(Weight& a, Weight b) { return a = a + b; }
+
+/// An infinite sum, such as a log loss, has no meaningful low part.
+SCORESWEEP_HOST_DEVICE inline double to_double(Weight weight) {
+  return weight.low == weight.low ? weight.high + weight.low : weight.high;
+}
+
+SCORESWEEP_HOST_DEVICE inline double to_double(Count count) {
+#ifdef __CUDA_ARCH__
+  return static_cast<double>(count);
+#else  // AVX2 cannot convert 64-bit integers, so each half is planted in a mantissa. The one addition rounds.
+  const auto upper = reinterpret_bits<double>(count >> 32 | 0x4530000000000000ULL);
+  const auto lower = reinterpret_bits<double>((count & 0xFFFFFFFFULL) | 0x4330000000000000ULL);
+  return (upper - (0x1p84 + 0x1p52)) + lower;
+#endif
+}
+
+SCORESWEEP_HOST_DEVICE inline bool is_zero(Count count) { return count == 0; }
+SCORESWEEP_HOST_DEVICE inline bool is_zero(Weight weight) { return weight.high == 0; }
+
+/// What is left of `whole` without `part`.
+SCORESWEEP_HOST_DEVICE inline Count without(Count whole, Count part) { return whole - part; }
+SCORESWEEP_HOST_DEVICE inline Weight without(Weight whole, Weight part) {
+  const double rest = to_double(whole + Weight{-part.high, -part.low});
+  return {rest > whole.high * 0x1p-80 ? rest : 0, 0};  // anything less is the sums' own rounding
+}
+
+template <class Mass>
+inline constexpr bool is_weight = std::is_same_v<Mass, Weight>;
+
+/// One row's mass in 63 bits, and back. Weights are not negative, so the top bit is free for the label.
+SCORESWEEP_HOST_DEVICE inline std::uint64_t pack(Count count) { return count; }
+SCORESWEEP_HOST_DEVICE inline std::uint64_t pack(Weight weight) {
+  return reinterpret_bits<std::uint64_t>(to_double(weight));
+}
+template <class Mass>
+SCORESWEEP_HOST_DEVICE Mass unpack(std::uint64_t bits) {
+  if constexpr (is_weight<Mass>) {
+    return {reinterpret_bits<double>(bits), 0};
+  } else {
+    return bits;
+  }
+}
+
+/// The mass of each class in a set of rows.
+template <class Mass>
+struct Counts {
+  Mass positives{};
+  Mass negatives{};
+
+  SCORESWEEP_HOST_DEVICE Counts operator+(const Counts& other) const {
+    return {positives + other.positives, negatives + other.negatives};
+  }
+  SCORESWEEP_HOST_DEVICE Counts& operator+=(const Counts& other) { return *this = *this + other; }
+  SCORESWEEP_HOST_DEVICE Counts operator-(const Counts& part) const {
+    return {without(positives, part.positives), without(negatives, part.negatives)};
+  }
+  SCORESWEEP_HOST_DEVICE Mass both() const { return positives + negatives; }
+  SCORESWEEP_HOST_DEVICE bool empty() const { return is_zero(positives) && is_zero(negatives); }
+};
+
+template <class Mass>
+SCORESWEEP_HOST_DEVICE Counts<Mass> counts_of(bool positive, Mass mass) {
+  return {positive ? mass : Mass{}, positive ? Mass{} : mass};
+}
+
+}  // namespace scoresweep::detail

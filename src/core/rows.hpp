@@ -1,0 +1,160 @@
+// Batches as the back ends see them, and the one definition of which rows count.
+#pragma once
+
+#include "core/sums.hpp"
+
+namespace scoresweep::detail {
+
+/// Labels reach the back ends as codes: 0, 1, ... for a class, or one of these for a row that cannot be used.
+enum Flaw : std::int8_t {
+  no_flaw = 0,
+  ignored = -1,
+  missing_label = -2,
+  missing_prediction = -3,
+  missing_score = -4,
+  missing_weight = -5,
+  missing_group = -6,
+  missing_count = -7,
+  bad_weight = -8,
+};
+
+/// What became of the rows given to one of a back end's accumulators.
+struct Census {
+  static constexpr std::uint64_t no_fault = ~0ULL;
+
+  Count rows = 0;
+  Count dropped = 0;
+  std::uint64_t fault = no_fault;  ///< 16 row - flaw, so that the least is the first.
+  Key first_key = ~0ULL;           ///< The range of keys, over rows that have mass.
+  Key last_key = 0;
+
+  SCORESWEEP_HOST_DEVICE Census operator+(const Census& other) const {
+    return {rows + other.rows, dropped + other.dropped, lesser(fault, other.fault), lesser(first_key, other.first_key),
+            greater(last_key, other.last_key)};
+  }
+  SCORESWEEP_HOST_DEVICE Census& operator+=(const Census& other) { return *this = *this + other; }
+  SCORESWEEP_HOST_DEVICE void cover(Key first, Key last) {
+    first_key = lesser(first_key, first);
+    last_key = greater(last_key, last);
+  }
+  Index faulty_row() const { return static_cast<Index>(fault / 16); }
+  Flaw flaw() const { return static_cast<Flaw>(-static_cast<int>(fault % 16)); }
+};
+
+/// Products of two sums of weights must stay finite.
+inline constexpr double largest_weight = 1e100;
+
+/// What every kind of batch has.
+struct Rows {
+  Index rows = 0;
+  Index first_row = 0;  ///< How many rows came before, for naming a bad one.
+  bool drop_missing = false;
+  Column weights;
+  double negative_weight = 1;  ///< A further weight on each negative row, for two classes.
+
+  /// Counts `copies` of a row into `census`, as used, dropped or faulty. Returns whether it is used.
+  SCORESWEEP_HOST_DEVICE bool admit(Census& census, Index row, int flaw, double& weight, Count copies = 1) const {
+    weight = weights && flaw == no_flaw ? weights.value(row) : 1;
+    if (!(weight >= 0 && weight <= largest_weight)) flaw = weight != weight ? missing_weight : bad_weight;
+    if (flaw == no_flaw) {
+      census.rows += copies;
+    } else if (flaw == ignored || (drop_missing && flaw != bad_weight)) {
+      census.dropped += copies;
+    } else {
+      census.fault = lesser(census.fault, static_cast<std::uint64_t>(16 * (first_row + row) - flaw));
+    }
+    return flaw == no_flaw;
+  }
+};
+
+template <class Mass>
+SCORESWEEP_HOST_DEVICE Mass mass_of(Count copies, double weight) {
+  if constexpr (is_weight<Mass>) {
+    return {static_cast<double>(copies) * weight, 0};
+  } else {
+    return copies;
+  }
+}
+
+/// What divides a store's rows into separate sweeps.
+enum class Segments : std::uint8_t { none, by_column, by_group };
+
+struct StoreLayout {
+  Codec codec;
+  Segments segments = Segments::none;
+  Index columns = 1;
+  bool counted = false;      ///< Batches have `positives` and `negatives`.
+  Index expected_cells = 0;  ///< A hint.
+  bool one_of_many = false;  ///< Fixed costs must stay small, as for a slice.
+};
+
+/// Scores of two classes, in `columns` runs of `rows` cells. Weights are by row; the other arrays are by cell.
+struct ScoreBatch : Rows {
+  Index columns = 1;
+  Column scores;
+  const std::int8_t* codes = nullptr;  ///< 1 for a positive, 0 for a negative, or a Flaw.
+  const Count* positives = nullptr;    ///< With `negatives`: how many rows the cell stands for.
+  const Count* negatives = nullptr;
+  Column groups;
+  Codec group_codec;
+
+  SCORESWEEP_HOST_DEVICE Index cells() const { return rows * columns; }
+};
+
+/// One cell of a batch. `tied` is empty if it is dropped, faulty or weightless.
+template <class Mass>
+SCORESWEEP_HOST_DEVICE TallyEntry<Mass> read_cell(const ScoreBatch& batch, const StoreLayout& layout, Index row,
+                                                  Index column, Census& census) {
+  const Index index = column * batch.rows + row;
+  const int code = batch.codes[index];  // NOLINT(bugprone-signed-char-misuse): a number, not a character
+  const std::uint64_t bits = batch.scores.bits(index);
+  const Count positives = layout.counted ? batch.positives[index] : static_cast<Count>(code > 0);
+  const Count negatives = layout.counted ? batch.negatives[index] : static_cast<Count>(code <= 0);
+  int flaw = lesser(code, 0);
+  if (flaw != ignored && layout.codec.is_nan(bits) && positives + negatives > 0) flaw = missing_score;
+  double weight = 1;
+  if (!batch.admit(census, row, flaw, weight, positives + negatives)) return {};
+  TallyEntry<Mass> cell{0,
+                        layout.codec.key(bits),
+                        {mass_of<Mass>(positives, weight), mass_of<Mass>(negatives, weight * batch.negative_weight)}};
+  if (layout.segments == Segments::by_column) cell.segment = column;
+  if (layout.segments == Segments::by_group) cell.segment = batch.group_codec.key(batch.groups.bits(index));
+  if (!cell.tied.empty()) census.cover(cell.key, cell.key);
+  return cell;
+}
+
+/// Actual and predicted class codes, as `i8` or `i32`.
+struct PairBatch : Rows {
+  Column actual;
+  Column predicted;
+
+  SCORESWEEP_HOST_DEVICE static int code_at(const Column& codes, Index row) {
+    return codes.type == DataType::i8 ? static_cast<const std::int8_t*>(codes.data)[row]
+                                      : static_cast<const std::int32_t*>(codes.data)[row];
+  }
+  SCORESWEEP_HOST_DEVICE static int flaw_of(int actual_code, int predicted_code) {
+    if (actual_code < 0) return actual_code;
+    return predicted_code < 0 ? missing_prediction : no_flaw;
+  }
+
+  /// The cell of a `classes` x `classes` matrix that a row adds `mass` to, or -1.
+  template <class Mass>
+  SCORESWEEP_HOST_DEVICE Index read(Index row, Index classes, Mass& mass, Census& census) const {
+    const int truth = code_at(actual, row);
+    const int guess = code_at(predicted, row);
+    double weight = 1;
+    if (!admit(census, row, flaw_of(truth, guess), weight)) return -1;
+    mass = mass_of<Mass>(1, truth == 0 ? weight * negative_weight : weight);
+    return truth * classes + guess;
+  }
+
+  /// Rewrites a row as the `u64` score and code of a ScoreBatch, whose tally is then the sparse confusion matrix.
+  SCORESWEEP_HOST_DEVICE void write_as_score(Index row, std::uint64_t* scores, std::int8_t* codes) const {
+    const int truth = code_at(actual, row);
+    const int guess = code_at(predicted, row);
+    scores[row] = static_cast<std::uint64_t>(truth) << 32 | static_cast<std::uint32_t>(guess);
+    codes[row] = static_cast<std::int8_t>(flaw_of(truth, guess));
+  }
+};
+
+}  // namespace scoresweep::detail

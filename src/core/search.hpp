@@ -1,0 +1,153 @@
+// Choosing one step of a sweep by a rule. Merits are compared in integers, so rounding never picks the winner.
+#pragma once
+
+#include "core/sums.hpp"
+#include "core/wide.hpp"
+
+#ifdef __CUDACC__
+#define SCORESWEEP_OUT_OF_LINE __noinline__
+#else
+#define SCORESWEEP_OUT_OF_LINE
+#endif
+
+namespace scoresweep::detail {
+
+enum class Goal : std::uint8_t {
+  // The first step that reaches `limit`:
+  reach_recall,
+  reach_mass,
+  reach_share,
+  reach_equal_errors,
+  // The most recall within `limit`:
+  recall_within_fpr,
+  recall_within_precision,
+  // The largest value:
+  youden,
+  negated_youden,
+  saving,  ///< b tp - a fp
+  f_beta,  ///< with beta = a / b
+  mcc,
+};
+
+struct Search {
+  Goal goal = Goal::youden;
+  double limit = 0;
+  std::uint64_t a = 1;
+  std::uint64_t b = 1;
+
+  SCORESWEEP_HOST_DEVICE bool takes_first() const { return goal <= Goal::reach_equal_errors; }
+};
+
+/// A mass as an integer, on a scale where `whole` fits. Weights keep 100 bits, so whole-number ones stay exact.
+SCORESWEEP_HOST_DEVICE inline Uint128 as_integer(Count mass, Count /*whole*/) { return mass; }
+SCORESWEEP_HOST_DEVICE inline Uint128 as_integer(Weight mass, Weight whole) {
+  const std::uint64_t exponent = reinterpret_bits<std::uint64_t>(to_double(whole)) >> 52;
+  const auto scale = reinterpret_bits<double>((2 * 1023 + 49 - greater<std::uint64_t>(exponent, 64)) << 52);
+  const double scaled = to_double(mass) * scale;  // below 2^50
+  const auto upper = static_cast<std::uint64_t>(scaled);
+  return (Uint128{upper} << 50) + static_cast<std::uint64_t>((scaled - static_cast<double>(upper)) * 0x1p50);
+}
+
+/// A point of the curve, in integers.
+struct ExactPoint {
+  Uint128 tp, fp;
+};
+
+/// The sign of x's merit minus y's, for the goals that take the largest value.
+SCORESWEEP_HOST_DEVICE SCORESWEEP_OUT_OF_LINE inline int compare_merits(const Search& search, ExactPoint x,
+                                                                        ExactPoint y, ExactPoint total) {
+  if (search.goal == Goal::f_beta) {  // F is proportional to tp / (tp + fp + beta^2 P)
+    const Wide scale = Uint128{search.b} * search.b;
+    const Wide missed = Wide(Uint128{search.a} * search.a) * total.tp;
+    return compare((scale * (y.tp + y.fp) + missed) * x.tp, (scale * (x.tp + x.fp) + missed) * y.tp);
+  }
+  if (search.goal == Goal::mcc) {  // proportional to (tp N - fp P) / sqrt(selected x left)
+    const Wide x_gain = Wide(x.tp) * total.fp, x_loss = Wide(x.fp) * total.tp;
+    const Wide y_gain = Wide(y.tp) * total.fp, y_loss = Wide(y.fp) * total.tp;
+    const int x_sign = compare(x_gain, x_loss), y_sign = compare(y_gain, y_loss);
+    if (x_sign != y_sign) return x_sign > y_sign ? 1 : -1;
+    const Wide x_top = distance(x_gain, x_loss), y_top = distance(y_gain, y_loss);
+    const Uint128 all = total.tp + total.fp, x_selected = lesser(x.tp + x.fp, all),
+                  y_selected = lesser(y.tp + y.fp, all);
+    return x_sign *
+           compare(x_top * x_top * y_selected * (all - y_selected), y_top * y_top * x_selected * (all - x_selected));
+  }
+  const Wide gain = search.goal == Goal::saving ? search.b : total.fp;
+  const Wide price = search.goal == Goal::saving ? search.a : total.tp;
+  const int sign = compare(gain * x.tp + price * y.fp, gain * y.tp + price * x.fp);
+  return search.goal == Goal::negated_youden ? -sign : sign;
+}
+
+/// One search, applied to a curve that ends at `total`.
+template <class Mass>
+struct Judge {
+  using Point = Counts<Mass>;
+  Search search;
+  Point total;
+
+  /// Whether the rule may choose `point`. Caps are met when the rate, as a double, meets them.
+  SCORESWEEP_HOST_DEVICE bool admits(const Point& point) const {
+    const double tp = to_double(point.positives), fp = to_double(point.negatives);
+    const double positives = to_double(total.positives), negatives = to_double(total.negatives);
+    const bool both_classes = positives > 0 && negatives > 0;
+    switch (search.goal) {
+      case Goal::reach_recall: return tp / positives >= search.limit;
+      case Goal::reach_mass: return to_double(point.both()) >= search.limit;
+      case Goal::reach_share: return to_double(point.both()) / to_double(total.both()) >= search.limit;
+      case Goal::reach_equal_errors: return tp / positives + fp / negatives >= 1;
+      case Goal::recall_within_fpr: return fp / negatives <= search.limit;
+      case Goal::recall_within_precision: return tp / (tp + fp) >= search.limit;
+      case Goal::youden:
+      case Goal::negated_youden: return both_classes;
+      case Goal::saving: return true;
+      case Goal::f_beta: return tp + fp + (search.a > 0 ? positives : 0) > 0;
+      case Goal::mcc: return both_classes && !point.empty() && !(total - point).empty();
+    }
+    return false;
+  }
+
+  /// The sign of x's merit minus y's.
+  SCORESWEEP_HOST_DEVICE int compare(const Point& x, const Point& y) const {
+    if (search.takes_first()) return sign_of(y.both(), x.both());
+    if (search.goal <= Goal::recall_within_precision) return sign_of(x.positives, y.positives);
+    return compare_merits(search, exact(x), exact(y), exact(total));
+  }
+
+  /// Replaces `best` if `step` is admitted and beats it. Among equals the earlier wins. A step with no rows is none.
+  SCORESWEEP_HOST_DEVICE void offer(Step<Mass>& best, const Step<Mass>& step) const {
+    if (step.tied.empty() || !admits(step.through)) return;
+    const int sign = best.tied.empty() ? 1 : compare(step.through, best.through);
+    if (sign > 0 || (sign == 0 && step.key < best.key)) best = step;
+  }
+
+  /// Raises `bar`, a merit that some step is known to reach, to that of `point`. An empty bar is none.
+  SCORESWEEP_HOST_DEVICE void raise(Point& bar, const Point& point) const {
+    if (!point.empty() && admits(point) && (bar.empty() || compare(point, bar) > 0)) bar = point;
+  }
+
+  /// False if no step between two points of the curve can win. Every merit rises with TP and falls with FP (or
+  /// the reverse), so none beats a corner of the box that the points span.
+  SCORESWEEP_HOST_DEVICE bool may_win_between(const Point& from, const Point& to, const Point& bar) const {
+    if (search.takes_first()) return admits(to) && (from.empty() || !admits(from));
+    const bool negated = search.goal == Goal::negated_youden;
+    const Point added = to - from;
+    if (!from.empty() && is_zero(negated ? added.negatives : added.positives)) return false;
+    const Point corner = negated ? Point{from.positives, to.negatives} : Point{to.positives, from.negatives};
+    if (!admits(corner)) return from.empty() || search.goal == Goal::mcc;  // undefined there, so no bound
+    return bar.empty() || compare(corner, bar) >= 0;
+  }
+
+ private:
+  SCORESWEEP_HOST_DEVICE static int sign_of(Mass x, Mass y) {
+    if constexpr (is_weight<Mass>) {
+      return static_cast<int>(to_double(x) > to_double(y)) - static_cast<int>(to_double(x) < to_double(y));
+    } else {
+      return static_cast<int>(x > y) - static_cast<int>(x < y);
+    }
+  }
+  SCORESWEEP_HOST_DEVICE ExactPoint exact(const Point& point) const {
+    return {as_integer(point.positives, total.both()), as_integer(point.negatives, total.both())};
+  }
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,119 @@
+// What each step of a sweep adds to the areas and the calibration figures.
+#pragma once
+
+#include <type_traits>
+
+#include "core/keys.hpp"
+#include "core/mass.hpp"
+#include "core/probability.hpp"
+
+namespace scoresweep::detail {
+
+/// One distinct score of one segment, with the rows that have it.
+template <class Mass>
+struct TallyEntry {
+  std::uint64_t segment = 0;
+  Key key = 0;
+  Counts<Mass> tied;
+};
+
+/// A tally entry in its place on the curve: `through` is TP and FP when its score is the threshold.
+template <class Mass>
+struct Step : TallyEntry<Mass> {
+  Counts<Mass> through;
+};
+
+/// Twice the number of rightly ordered pairs. A tied pair counts half, so doubling keeps it an integer.
+template <class Mass>
+using Area = std::conditional_t<is_weight<Mass>, Weight, Uint128>;
+
+/// The folds over some steps. Sums of disjoint steps add.
+template <class Mass>
+struct Sums {
+  Area<Mass> area{};
+  Counts<Mass> mass;
+  Count steps = 0;
+  double precision = 0;          ///< Over positives, the precision at their step.
+  double earlier_precision = 0;  ///< Over positives, the precision at the step before.
+  double partial_area = 0;
+  double probability = 0;
+  double loss = 0;
+  double squared_error = 0;
+
+  SCORESWEEP_HOST_DEVICE Sums operator+(const Sums& other) const {
+    return {area + other.area,
+            mass + other.mass,
+            steps + other.steps,
+            precision + other.precision,
+            earlier_precision + other.earlier_precision,
+            partial_area + other.partial_area,
+            probability + other.probability,
+            loss + other.loss,
+            squared_error + other.squared_error};
+  }
+  SCORESWEEP_HOST_DEVICE Sums& operator+=(const Sums& other) { return *this = *this + other; }
+};
+
+/// Which folds a sweep makes.
+struct FoldPlan {
+  Codec codec;
+  Link link = Link::none;
+  double partial_fpr = 0;
+};
+
+// Every area is a sum over positives, so steps that hold only negatives need none of the next three.
+
+/// The area that a step's positives add, given the negatives tied with them and those below them.
+SCORESWEEP_HOST_DEVICE inline Uint128 twice_area(Counts<Count> tied, Count below) {
+  return Uint128{tied.positives} * (2 * below + tied.negatives);
+}
+SCORESWEEP_HOST_DEVICE inline Weight twice_area(Counts<Weight> tied, Weight below) {
+  return {to_double(tied.positives) * (2 * to_double(below) + to_double(tied.negatives)), 0};
+}
+
+/// The origin's precision is 1.
+SCORESWEEP_HOST_DEVICE inline double precision_at(double tp, double fp) {
+  const double selected = tp + fp;
+  return (selected > 0 ? tp : 1.0) / (selected > 0 ? selected : 1.0);
+}
+
+/// How many of the first `limit` negatives a positive outranks, with `above` negatives above it and `tied` beside it.
+SCORESWEEP_HOST_DEVICE inline double outranked_within(double limit, double above, double tied) {
+  const double room = greater(limit - above, 0.0);
+  return room >= tied ? room - tied / 2 : room * room / (2 * tied);
+}
+
+/// `amount` for each unit of `mass`, where no mass has no share even of an infinite amount.
+SCORESWEEP_HOST_DEVICE inline double times(double mass, double amount) { return mass > 0 ? mass * amount : 0.0; }
+
+/// Adds one step to `sums`. The CPU back end makes the same sums from the same terms, a block at a time.
+template <class Mass>
+SCORESWEEP_HOST_DEVICE void fold_step(Sums<Mass>& sums, const FoldPlan& plan, const Step<Mass>& step,
+                                      const Counts<Mass>& above, const Counts<Mass>& total) {
+  sums.mass += step.tied;
+  ++sums.steps;
+  const double positives = to_double(step.tied.positives);
+  const double negatives = to_double(step.tied.negatives);
+  if (positives > 0) {
+    const double fp = to_double(above.negatives);
+    sums.area += twice_area(step.tied, without(total.negatives, step.through.negatives));
+    sums.precision += positives * precision_at(to_double(step.through.positives), to_double(step.through.negatives));
+    sums.earlier_precision += positives * precision_at(to_double(above.positives), fp);
+    if (plan.partial_fpr > 0) {
+      sums.partial_area += positives * outranked_within(plan.partial_fpr * to_double(total.negatives), fp, negatives);
+    }
+  }
+  if (plan.link == Link::none) return;
+  const double score = plan.codec.value(step.key);
+  // Most steps hold one class. Starting from that class keeps a warp's threads together.
+  for (bool positive = positives > 0;; positive = false) {
+    const double mass = positive ? positives : negatives;
+    const Forecast made = forecast(plan.link, score, plan.codec.order() == Order::lowest_first, positive);
+    sums.probability += mass * made.probability;
+    sums.loss += times(mass, made.loss);
+    sums.squared_error += mass * made.squared_error;
+    if (!positive || negatives == 0) return;
+  }
+}
+
+}  // namespace scoresweep::detail

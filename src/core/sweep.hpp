@@ -1,0 +1,89 @@
+// What a sweep is asked for, and what it gives back.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/search.hpp"
+#include "core/thinning.hpp"
+
+namespace scoresweep::detail {
+
+/// Ascending keys that divide each segment into sections. A cut is the last key of its section.
+struct Cuts {
+  const Key* keys = nullptr;
+  Index count = 0;
+  Index stride = 0;  ///< `count` if each segment has its own cuts, and 0 if all share them.
+
+  SCORESWEEP_HOST_DEVICE const Key* of(std::uint64_t segment) const { return keys + segment * stride; }
+  SCORESWEEP_HOST_DEVICE Index section_of(std::uint64_t segment, Key key) const {
+    const Key* own = of(segment);
+    return first_failing(0, count, [&](Index cut) { return own[cut] < key; });
+  }
+};
+
+struct SweepPlan : FoldPlan {
+  std::vector<Key> cuts;
+  bool cut_per_segment = false;  ///< `cuts` holds one cut for each of the segments 0, 1, ...
+  std::vector<Search> searches;
+
+  Index sections() const { return cut_per_segment ? 2 : std::ssize(cuts) + 1; }
+  /// Views the cuts, or a copy of them at `keys`.
+  Cuts cuts_at(const Key* keys) const { return {keys, sections() - 1, cut_per_segment ? 1 : 0}; }
+};
+
+/// Where a range of one segment's scores lies on the whole segment's curve.
+template <class Mass>
+struct Placement {
+  Counts<Mass> above;
+  Counts<Mass> total;
+};
+
+/// The folds and searches over some segments, or over a range of one. Segments without rows are absent.
+template <class Mass>
+struct SweepResult {
+  Index sections = 1;
+  std::vector<Search> searches;
+  std::vector<std::uint64_t> segments;  ///< Ascending.
+  std::vector<Counts<Mass>> totals;     ///< For each segment.
+  std::vector<Sums<Mass>> sums;         ///< For each segment and section.
+  std::vector<Step<Mass>> found;        ///< For each segment and search.
+
+  SweepResult(const SweepPlan& plan, std::vector<std::uint64_t> ids, std::vector<Counts<Mass>> class_totals)
+      : sections(plan.sections()),
+        searches(plan.searches),
+        segments(std::move(ids)),
+        totals(std::move(class_totals)),
+        sums(segments.size() * sections),
+        found(segments.size() * searches.size()) {}
+
+  Index size() const { return std::ssize(segments); }
+
+  /// The sums over sections [first, end) of the segment at `place`.
+  Sums<Mass> sum(Index place, Index first, Index end) const {
+    Sums<Mass> whole;
+    for (Index section = first; section < end; ++section) whole += sums[place * sections + section];
+    return whole;
+  }
+  Sums<Mass> sum(Index place) const { return sum(place, 0, sections); }
+
+  const Step<Mass>& best(Index place, Index search) const { return found[place * searches.size() + search]; }
+  void offer(Index place, Index search, const Step<Mass>& step) {
+    Judge<Mass>{searches[search], totals[place]}.offer(found[place * searches.size() + search], step);
+  }
+
+  /// Adds the result for another range of the segment at `place`.
+  void add_range(Index place, const SweepResult& range) {
+    for (Index section = 0; section < sections; ++section) sums[place * sections + section] += range.sums[section];
+    for (Index search = 0; search < std::ssize(searches); ++search) offer(place, search, range.found[search]);
+  }
+};
+
+template <class Mass>
+using SweepSink = std::function<void(const SweepResult<Mass>&)>;
+template <class Mass>
+using StepSink = std::function<void(std::span<const Step<Mass>>)>;
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,39 @@
+// Which points a thinned curve keeps.
+#pragma once
+
+#include "core/mass.hpp"
+
+namespace scoresweep::detail {
+
+/// Cuts the curve into cells of equal length and keeps the first step to enter each. Length is measured half on
+/// linear axes and half on logarithmic ones, which gives the rare-event corner its share. A step decides by its
+/// own two ends, so ranges are thinned independently.
+struct Thinning {
+  Index cells = 0;  ///< The most points to keep beside the origin; 0 keeps all.
+  double unit = 1;  ///< The mass of a typical row, where the logarithmic axes start.
+
+  template <class Mass>
+  SCORESWEEP_HOST_DEVICE bool keeps(const Counts<Mass>& above, const Counts<Mass>& through,
+                                    const Counts<Mass>& total) const {
+    return cells == 0 || cell(through, total) > cell(above, total);
+  }
+
+ private:
+  /// Proportional to log(1 + mass / (2 unit)), but linear between powers of two, and so exactly monotone.
+  SCORESWEEP_HOST_DEVICE double magnitude(double mass) const {
+    return to_double(reinterpret_bits<Count>(2 + mass / unit) - reinterpret_bits<Count>(2.0));
+  }
+  SCORESWEEP_HOST_DEVICE double progress(double mass, double total) const {
+    return total > 0 ? mass / total + magnitude(mass) / greater(magnitude(total), 1.0) : 0;
+  }
+  template <class Mass>
+  SCORESWEEP_HOST_DEVICE Index cell(const Counts<Mass>& point, const Counts<Mass>& total) const {
+    if ((total - point).empty()) return cells;
+    const double length = is_zero(total.positives) || is_zero(total.negatives) ? 2 : 4;
+    const double done = progress(to_double(point.positives), to_double(total.positives)) +
+                        progress(to_double(point.negatives), to_double(total.negatives));
+    return lesser(static_cast<Index>(done / length * static_cast<double>(cells)), cells - 1);
+  }
+};
+
+}  // namespace scoresweep::detail

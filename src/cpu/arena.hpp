@@ -1,0 +1,35 @@
+// Memory for many growing lists.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/portable.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Hands out chunks of one size, each aligned to that size, and frees them together. It starts small and moves to
+/// huge pages as it grows: a scatter over thousands of lists would otherwise miss the TLB on every row.
+class Arena {
+ public:
+  explicit Arena(Index chunk_bytes) : chunk_bytes_(chunk_bytes) {}
+
+  void* take() {
+    if (next_ == end_) add_slab();
+    next_ += chunk_bytes_;
+    return next_ - chunk_bytes_;
+  }
+  Index bytes() const { return bytes_; }
+
+ private:
+  void add_slab();
+
+  Index chunk_bytes_;
+  Index bytes_ = 0;
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
+  std::vector<std::shared_ptr<void>> slabs_;
+};
+
+}  // namespace scoresweep::detail::cpu

@@ -1,0 +1,45 @@
+// The ways the CPU holds rows until they are swept.
+#pragma once
+
+#include <memory>
+
+#include "cpu/pieces.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Several workers may add at once, each under its own number.
+template <class Mass>
+class Bins {
+ public:
+  virtual ~Bins() = default;
+
+  /// Adds rows that each count once: `keys` are as wide as a score, and each code is 0 or 1.
+  virtual void add_plain(int worker, std::uint64_t segment, const void* keys, const std::int8_t* codes,
+                         Index count) = 0;
+  virtual void add(int worker, std::span<const TallyEntry<Mass>> entries) = 0;
+  virtual void list_pieces(const std::function<void(const Pieces<Mass>&)>& visit) = 0;
+  /// The memory held, with what a sweep and `more` entries will add to it.
+  virtual Index bytes_with(Index more) const = 0;
+  /// As RowStore::shed.
+  virtual bool shed(const OpenScratch& /*scratch*/) { return false; }
+};
+
+/// A list for each class of each column or, if `by_key`, of each range of keys.
+template <class Mass>
+std::unique_ptr<Bins<Mass>> make_list_bins(const StoreLayout& layout, bool by_key, int threads);
+
+/// A counter for each class of each 8- or 16-bit score.
+std::unique_ptr<Bins<Count>> make_histogram_bins(const StoreLayout& layout, int threads);
+
+/// One array, sorted by group.
+template <class Mass>
+std::unique_ptr<Bins<Mass>> make_group_bins(const StoreLayout& layout, int threads);
+
+/// Calls `visit(positive, mass)` for each class that has rows.
+template <class Mass, class Visitor>
+void for_each_class(const Counts<Mass>& rows, Visitor visit) {
+  if (!is_zero(rows.positives)) visit(true, rows.positives);
+  if (!is_zero(rows.negatives)) visit(false, rows.negatives);
+}
+
+}  // namespace scoresweep::detail::cpu

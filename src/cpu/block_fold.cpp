@@ -1,0 +1,130 @@
+#include "cpu/block_fold.hpp"
+
+#include "core/vectors.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+/// The steps of a block that hold positives, packed together. They are usually few.
+template <class Mass>
+struct PositiveSteps {
+  template <class T>
+  using Array = std::array<T, TallyBlock<Mass>::capacity>;
+
+  Array<int> place;
+  Array<Mass> negatives_above;
+  Array<Key> keys;
+  Array<Mass> positives;
+  Array<double> tp_above, fp_above, tp, fp, negatives;
+  int size = 0;
+};
+
+template <class Mass>
+void fold_areas(Sums<Mass>& sums, const FoldPlan& plan, const PositiveSteps<Mass>& steps, double total_negatives) {
+  const int size = steps.size;
+  double precision = 0, earlier = 0, partial = 0;
+  SCORESWEEP_SIMD(reduction(+ : precision, earlier))
+  for (int i = 0; i < size; ++i) {
+    precision += to_double(steps.positives[i]) * precision_at(steps.tp[i], steps.fp[i]);
+    earlier += to_double(steps.positives[i]) * precision_at(steps.tp_above[i], steps.fp_above[i]);
+  }
+  const double limit = plan.partial_fpr * total_negatives;
+  for (int i = 0; i < size && steps.fp_above[i] < limit; ++i) {
+    partial += to_double(steps.positives[i]) * outranked_within(limit, steps.fp_above[i], steps.negatives[i]);
+  }
+  sums.precision += precision;
+  sums.earlier_precision += earlier;
+  sums.partial_area += partial;
+}
+
+void decode(const Codec& shared_codec, const Key* keys, int size, double* scores) {
+  const Codec codec = shared_codec;
+  if (codec.type() == DataType::f32) {
+    SCORESWEEP_SIMD()
+    for (int i = 0; i < size; ++i) scores[i] = reinterpret_bits<float>(codec.bits(static_cast<std::uint32_t>(keys[i])));
+  } else if (codec.type() == DataType::f64) {
+    SCORESWEEP_SIMD()
+    for (int i = 0; i < size; ++i) scores[i] = reinterpret_bits<double>(codec.bits(keys[i]));
+  } else {
+    for (int i = 0; i < size; ++i) scores[i] = codec.value(keys[i]);
+  }
+}
+
+template <Link link, bool reversed, bool positive, class Mass>
+void fold_class(Sums<Mass>& sums, const double* scores, const Mass* masses, int size) {
+  double probability = 0, loss = 0, squared_error = 0;
+  SCORESWEEP_SIMD(reduction(+ : probability, loss, squared_error))
+  for (int i = 0; i < size; ++i) {
+    const Forecast made = forecast<link>(scores[i], reversed, positive);
+    const double mass = to_double(masses[i]);
+    probability += mass * made.probability;
+    loss += times(mass, made.loss);
+    squared_error += mass * made.squared_error;
+  }
+  sums.probability += probability;
+  sums.loss += loss;
+  sums.squared_error += squared_error;
+}
+
+template <bool positive, class Mass>
+void fold_forecasts(Sums<Mass>& sums, const FoldPlan& plan, const Key* keys, const Mass* masses, int size) {
+  std::array<double, TallyBlock<Mass>::capacity> scores;
+  decode(plan.codec, keys, size, scores.data());
+  const bool reversed = plan.codec.order() == Order::lowest_first;
+  if (plan.link == Link::identity) {
+    if (reversed) return fold_class<Link::identity, true, positive>(sums, scores.data(), masses, size);
+    return fold_class<Link::identity, false, positive>(sums, scores.data(), masses, size);
+  }
+  if (reversed) return fold_class<Link::sigmoid, true, positive>(sums, scores.data(), masses, size);
+  return fold_class<Link::sigmoid, false, positive>(sums, scores.data(), masses, size);
+}
+
+}  // namespace
+
+template <class Mass>
+void fold_block(Sums<Mass>& sums, const FoldPlan& plan, const TallyBlock<Mass>& block, int begin, int end,
+                Counts<Mass>& above, const Counts<Mass>& total) {
+  vectorised([&] {
+    PositiveSteps<Mass> steps;
+    Counts<Mass> passed;
+    int count = 0;
+    for (int i = begin; i < end; ++i) {
+      steps.place[count] = i;
+      steps.negatives_above[count] = passed.negatives;
+      passed.negatives += block.negatives[i];
+      count += static_cast<int>(!is_zero(block.positives[i]));
+    }
+    steps.size = count;
+    Area<Mass> area{};
+    for (int i = 0; i < count; ++i) {
+      const Counts<Mass> tied = block.tied(steps.place[i]);
+      const Counts<Mass> before = above + Counts<Mass>{passed.positives, steps.negatives_above[i]};
+      const Counts<Mass> through = before + tied;
+      passed.positives += tied.positives;
+      area += twice_area(tied, without(total.negatives, through.negatives));
+      steps.keys[i] = block.keys[steps.place[i]];
+      steps.positives[i] = tied.positives;
+      steps.negatives[i] = to_double(tied.negatives);
+      steps.tp_above[i] = to_double(before.positives);
+      steps.fp_above[i] = to_double(before.negatives);
+      steps.tp[i] = to_double(through.positives);
+      steps.fp[i] = to_double(through.negatives);
+    }
+    above += passed;
+    sums.area += area;
+    sums.mass += passed;
+    sums.steps += end - begin;
+    fold_areas(sums, plan, steps, to_double(total.negatives));
+    if (plan.link == Link::none) return;
+    fold_forecasts<true>(sums, plan, steps.keys.data(), steps.positives.data(), count);
+    if (!is_zero(passed.negatives))
+      fold_forecasts<false>(sums, plan, &block.keys[begin], &block.negatives[begin], end - begin);
+  });
+}
+
+template void fold_block(Sums<Count>&, const FoldPlan&, const TallyBlock<Count>&, int, int, Counts<Count>&,
+                         const Counts<Count>&);
+template void fold_block(Sums<Weight>&, const FoldPlan&, const TallyBlock<Weight>&, int, int, Counts<Weight>&,
+                         const Counts<Weight>&);
+
+}  // namespace scoresweep::detail::cpu

@@ -1,0 +1,111 @@
+#include "cpu/cpu_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/machine.hpp"
+#include "core/parallel.hpp"
+#include "core/vectors.hpp"
+#include "cpu/parts.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+template <class Mass>
+class CpuCounting final : public Counting<Mass> {
+ public:
+  explicit CpuCounting(int threads) : threads_(threads) {}
+
+  std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout) override {
+    return cpu::make_store<Mass>(layout, threads_);
+  }
+  std::unique_ptr<PairCounter<Mass>> make_counter(Index classes) override {
+    return cpu::make_counter<Mass>(classes, threads_);
+  }
+  std::unique_ptr<Sweepable<Mass>> adopt(std::span<const TallyEntry<Mass>> tally,
+                                         std::optional<Placement<Mass>> placement) override {
+    return cpu::adopt<Mass>(tally, placement);
+  }
+
+ private:
+  int threads_;
+};
+
+/// Writes one column for some rows. The copy lets the compiler see that the cells written are not the plan.
+template <class Word>
+[[gnu::flatten]] void expand_column(const Expansion& shared, Index begin, Index end, Index column) {
+  Expansion expansion = shared;
+  expansion.scores.inner = expansion.truths.inner = 1;
+  if (expansion.actual != nullptr && expansion.cell_groups == nullptr && expansion.softmax == nullptr) {
+    for (Index row = begin; row < end; ++row)
+      expansion.write<Word>(row, column);  // the usual case, with no branch left
+  } else {
+    for (Index row = begin; row < end; ++row) expansion.write<Word>(row, column);
+  }
+}
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(int threads, Index budget)
+      : threads_(threads), budget_(budget), unweighted_(threads), weighted_(threads) {}
+
+  Memory memory() const override { return Memory::host; }
+  Appetite appetite() const override {
+    return {std::min(Index{std::min(threads_, 16)} << 20, Appetite::cells_within(budget_)), 1 << 15,
+            Appetite::classes_within(budget_ / threads_, 1024), budget_ / 2, threads_};
+  }
+
+  void follow(void* /*stream*/) override {}
+  void lead(void* /*stream*/) override {}
+  const void* stage(const void* host, Index /*bytes*/) override { return host; }
+  void end_batch() override {}
+
+  Buffer allocate(Index bytes) override { return std::unique_ptr<std::byte[]>(new std::byte[bytes]); }
+  void copy(void* to, Memory /*where*/, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+
+  void expand(const Expansion& expansion) override {
+    constexpr Index tile_rows = 128;  // their cache lines stay in the first level from one column to the next
+    const Index grain = ceil_div(cpu::task_cells, tile_rows * expansion.columns()) * tile_rows;
+    with_word(expansion.scores.type, [&]<class Word>(Word) {
+      parallel_spans(expansion.rows, grain, threads_, [&](Index begin, Index end, int /*worker*/) {
+        for (Index tile = begin; tile < end; tile += tile_rows) {
+          for (Index column = 0; column < expansion.columns(); ++column) {
+            expand_column<Word>(expansion, tile, std::min(end, tile + tile_rows), column);
+          }
+        }
+      });
+    });
+  }
+
+  void write_pairs_as_scores(const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes) override {
+    parallel_spans(batch.rows, cpu::task_cells, threads_, [&](Index begin, Index end, int /*worker*/) {
+      for (Index row = begin; row < end; ++row) batch.write_as_score(row, scores, codes);
+    });
+  }
+
+  std::unique_ptr<RowFolder> make_folder(int slots) override { return cpu::make_folder(slots, threads_); }
+  std::unique_ptr<DeviceLabelCoder> make_label_coder(const LabelTable& /*table*/) override { return nullptr; }
+
+ private:
+  Counting<Count>& unweighted() override { return unweighted_; }
+  Counting<Weight>& weighted() override { return weighted_; }
+
+  int threads_;
+  Index budget_;
+  CpuCounting<Count> unweighted_;
+  CpuCounting<Weight> weighted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(int threads, Index budget) {
+  return std::make_unique<CpuBackend>(threads, budget);
+}
+
+Device describe_cpu() {
+  const auto memory = static_cast<std::uint64_t>(available_memory());
+  return {"cpu", -1, fmt::format("{} threads{}", available_threads(), has_avx2() ? ", AVX2" : ""), memory, true, ""};
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,49 @@
+#include "cpu/sort.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/parallel.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+// Only plain words are sorted: Highway 1.0's key-value sorts lose values when keys tie.
+template <class Word>
+void sort_words(Word* words, std::size_t size) {
+  static thread_local const hwy::Sorter sorter;
+  if (size > 1) sorter(words, size, hwy::SortAscending());
+}
+
+}  // namespace
+
+void sort(std::span<std::uint16_t> words) { sort_words(words.data(), words.size()); }
+void sort(std::span<std::uint32_t> words) { sort_words(words.data(), words.size()); }
+void sort(std::span<std::uint64_t> words) { sort_words(words.data(), words.size()); }
+void sort(std::span<Uint128> words) { sort_words(reinterpret_cast<hwy::uint128_t*>(words.data()), words.size()); }
+
+void sort(std::span<Uint128> words, int threads) {
+  constexpr std::size_t least_part = 1 << 16;
+  constexpr std::size_t samples = 255;
+  std::vector<std::span<Uint128>> parts{words};
+  while (std::ssize(parts) < threads && words.size() / parts.size() >= least_part) {
+    std::vector<std::span<Uint128>> halves(2 * parts.size());
+    parallel_for(std::ssize(parts), threads, [&](Index task, int /*worker*/) {
+      const std::span<Uint128> part = parts[task];
+      if (part.empty()) return;
+      std::vector<Uint128> sample(samples);
+      for (std::size_t i = 0; i < samples; ++i) sample[i] = part[i * part.size() / samples];
+      sort(sample);
+      const Uint128 pivot = sample[samples / 2];
+      const auto middle = std::partition(part.begin(), part.end(), [pivot](Uint128 word) { return word < pivot; });
+      halves[2 * task] = {part.begin(), middle};
+      halves[2 * task + 1] = {middle, part.end()};
+    });
+    parts = std::move(halves);
+  }
+  parallel_for(std::ssize(parts), threads, [&](Index task, int /*worker*/) { sort(parts[task]); });
+}
+
+}  // namespace scoresweep::detail::cpu

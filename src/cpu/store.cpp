@@ -1,0 +1,121 @@
+// Encodes batches into bins, and moves to bins with larger tables once there are enough rows to pay for them.
+#include <numeric>
+
+#include "core/parallel.hpp"
+#include "core/vectors.hpp"
+#include "cpu/bins.hpp"
+#include "cpu/parts.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+constexpr Index tile_rows = 2048;
+
+/// Encodes scores and counts them into `census`; or, if any row has a flaw, returns false and counts nothing.
+template <class Word>
+bool encode_flawless(const Word* scores, const std::int8_t* codes, int count, const Codec& shared_codec, Word* keys,
+                     Census& census) {
+  return vectorised([=, codec = shared_codec, &census] {
+    auto first = static_cast<Word>(~Word{0});
+    Word last = 0, missing = 0;
+    std::int8_t flaws = 0;
+    for (int i = 0; i < count; ++i) flaws = static_cast<std::int8_t>(flaws | codes[i]);
+    SCORESWEEP_SIMD(reduction(min : first) reduction(max : last) reduction(| : missing))
+    for (int i = 0; i < count; ++i) {
+      keys[i] = codec.key(scores[i]);
+      first = lesser(first, keys[i]);
+      last = greater(last, keys[i]);
+      missing |= static_cast<Word>(codec.is_nan(scores[i]));
+    }
+    if (flaws < 0 || missing != 0) return false;
+    census.rows += count;
+    census.cover(first, last);
+    return true;
+  });
+}
+
+template <class Mass>
+class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
+ public:
+  Store(const StoreLayout& layout, int threads)
+      : PieceSweeper<Mass, RowStore<Mass>>(threads),
+        layout_(layout),
+        plain_(!is_weight<Mass> && !layout.counted && layout.segments != Segments::by_group),
+        bins_(layout.segments == Segments::by_group ? make_group_bins<Mass>(layout, threads)
+                                                    : make_list_bins<Mass>(layout, false, threads)) {}
+
+  void add(const ScoreBatch& batch) override {
+    const Index many = layout_.one_of_many ? 1 << 22 : 1 << 19;
+    const bool had_few = cells_ < many;
+    cells_ += batch.cells();
+    if (had_few && cells_ >= many && layout_.segments == Segments::none) bin_by_key();
+    // Each span is whole columns where they are short, so that a thread keeps to few lists.
+    std::vector<Census> censuses(this->threads());
+    const Index grain = batch.rows < task_cells ? task_cells / batch.rows * batch.rows : task_cells;
+    parallel_spans(batch.cells(), grain, this->threads(), [&](Index begin, Index end, int worker) {
+      Census census;
+      for (Index cell = begin, count = 0; cell < end; cell += count) {
+        const Index row = cell % batch.rows;
+        count = std::min({tile_rows, batch.rows - row, end - cell});
+        add_tile(batch, row, cell / batch.rows, static_cast<int>(count), worker, census);
+      }
+      censuses[worker] += census;
+    });
+    census_ = std::accumulate(censuses.begin(), censuses.end(), census_);
+  }
+
+  Census census() override { return census_; }
+  Index bytes_with(Index more) const override { return bins_->bytes_with(layout_.counted ? 2 * more : more); }
+  bool shed(const OpenScratch& scratch) override { return bins_->shed(scratch); }
+
+ private:
+  void list_pieces(const std::function<void(const Pieces<Mass>&)>& visit) override { bins_->list_pieces(visit); }
+
+  void add_tile(const ScoreBatch& batch, Index first, Index column, int count, int worker, Census& census) {
+    const Index cell = column * batch.rows + first;
+    const bool added = plain_ && with_word(batch.scores.type, [&]<class Word>(Word) {
+                         std::array<Word, tile_rows> keys;
+                         const auto* scores = static_cast<const Word*>(batch.scores.data) + cell;
+                         if (!encode_flawless(scores, batch.codes + cell, count, layout_.codec, keys.data(), census))
+                           return false;
+                         bins_->add_plain(worker, layout_.segments == Segments::by_column ? column : 0, keys.data(),
+                                          batch.codes + cell, count);
+                         return true;
+                       });
+    if (added) return;
+    static thread_local std::vector<TallyEntry<Mass>> entries(tile_rows);
+    TallyEntry<Mass>* const read = entries.data();
+    for (int i = 0; i < count; ++i) read[i] = read_cell<Mass>(batch, layout_, first + i, column, census);
+    bins_->add(worker, std::span(read, count));
+  }
+
+  void bin_by_key() {
+    std::unique_ptr<Bins<Mass>> larger;
+    if constexpr (!is_weight<Mass>) {
+      if (layout_.codec.key_bits() <= 16) larger = make_histogram_bins(layout_, this->threads());
+    }
+    if (!larger) larger = make_list_bins<Mass>(layout_, true, this->threads());
+    this->trace({}, [&](std::span<const Step<Mass>> steps) {
+      for (const TallyEntry<Mass>& entry : steps) larger->add(0, {&entry, 1});
+    });
+    bins_ = std::move(larger);
+  }
+
+  StoreLayout layout_;
+  bool plain_;
+  std::unique_ptr<Bins<Mass>> bins_;
+  Index cells_ = 0;
+  Census census_;
+};
+
+}  // namespace
+
+template <class Mass>
+std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout, int threads) {
+  return std::make_unique<Store<Mass>>(layout, threads);
+}
+
+template std::unique_ptr<RowStore<Count>> make_store(const StoreLayout&, int);
+template std::unique_ptr<RowStore<Weight>> make_store(const StoreLayout&, int);
+
+}  // namespace scoresweep::detail::cpu
