@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds in Release and leaves the program at build/scoresweep.
+# Arguments go to CMake, as in ./build.sh -DSCORESWEEP_CUDA=OFF.
+set -euo pipefail
+cd "$(dirname "$0")"
+source scripts/dependencies.sh
+
+provide_dependencies
+cmake --preset release "${cmake_options[@]}" "$@" >&2
+cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2

@@ -1,0 +1,66 @@
+// The command line, parsed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/synthetic.hpp"
+#include "scoresweep/scoresweep.hpp"
+
+namespace scoresweep::detail {
+
+/// The options that name the data, as typed. Those not given are empty.
+struct DataArguments {
+  std::vector<std::string> files;
+  std::string score, label, predicted, weight, positives, negatives, group;
+  Index class_axis = -1;
+};
+
+struct OutputArguments {
+  bool json = false;
+  bool quiet = false;
+  std::vector<std::string> reports;
+  std::vector<std::string> requirements;
+  std::string curve, group_table, matrix, save;
+  Index curve_points = 0;
+};
+
+struct Share {
+  Index index = 0;
+  Index count = 1;
+};
+
+struct Arguments {
+  std::string command;
+  std::vector<std::string> words;  ///< All that followed the program's name.
+  std::vector<std::string> given;  ///< The long names of the options among them.
+  DataArguments data;
+  OutputArguments output;
+
+  /// Every task's options: `binary`'s hold those that the tasks share, and `at`.
+  BinaryOptions options;
+  std::vector<std::string> classes;
+  std::vector<int> top_k;
+  bool ovo = false;
+
+  std::optional<Share> shard;
+  bool mpi = false;
+  bool allow_partial = false;
+
+  // confusion
+  std::optional<Number> tp, fp, fn, tn;
+  std::string orientation = "actual-rows";
+
+  // generate
+  Synthetic synthetic;
+  Index rows = 0;
+  std::string scores_file, labels_file;
+
+  bool has(const std::string& option) const;
+};
+
+/// Returns nothing if it printed the help or the version. Throws InputError for bad usage.
+std::optional<Arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,16 @@
+// The commands. Each throws InputError or MachineError, and leaves printing that to main.
+#pragma once
+
+#include "cli/outputs.hpp"
+#include "core/cluster.hpp"
+
+namespace scoresweep::detail {
+
+/// binary, multiclass, multilabel and merge. `cluster` is null without --mpi.
+ExitStatus run_evaluation(Arguments arguments, Cluster* cluster);
+
+ExitStatus run_confusion(const Arguments& arguments);
+ExitStatus run_devices(const Arguments& arguments);
+ExitStatus run_generate(const Arguments& arguments);
+
+}  // namespace scoresweep::detail

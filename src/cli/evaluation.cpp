@@ -1,0 +1,251 @@
+// The commands that fill an evaluator, from rows or from summaries, and report on it.
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/feed.hpp"
+#include "cli/mpi_job.hpp"
+#include "cli/shards.hpp"
+#include "io/matrix_file.hpp"
+#include "io/paths.hpp"
+#include "io/table_writers.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// The options of each task, from the arguments. `options` holds what a summary saved, if there is one.
+void take_options(const Arguments& a, BinaryOptions& options) {
+  options.at = a.options.at;
+  options.partial_auc = a.options.partial_auc;
+}
+
+void take_options(const Arguments& a, MulticlassOptions& options) {
+  if (!a.top_k.empty()) options.top_k = a.top_k;
+  options.ovo = options.ovo || a.ovo;
+}
+
+void take_options(const Arguments& a, MultilabelOptions& options) {
+  if (a.options.at.size() > 1) throw InputError("multilabel takes one --at rule, and applies it to each label");
+  if (!a.options.at.empty()) options.at = a.options.at.front();
+}
+
+/// Returns the sum over the ranks, or with `largest` the maximum.
+std::uint64_t over_ranks(Cluster* cluster, std::uint64_t own, bool largest) {
+  if (cluster == nullptr) return own;
+  Writer message;
+  message.put(own);
+  std::uint64_t all = 0;
+  for (const Bytes& bytes : cluster->gather_all(message.bytes))
+    all = largest ? std::max(all, Reader(bytes).number()) : all + Reader(bytes).number();
+  return all;
+}
+
+/// One run of an evaluating command, from opening its outputs to writing them.
+template <class TaskEvaluator, class TaskOptions>
+class Job {
+ public:
+  Job(const Arguments& arguments, Cluster* cluster, const Stopwatch& stopwatch, std::vector<std::string> inputs,
+      const TaskOptions& options)
+      : arguments_(arguments),
+        cluster_(cluster),
+        stopwatch_(stopwatch),
+        inputs_(std::move(inputs)),
+        options_(options),
+        leads_(cluster == nullptr || cluster->rank() == 0),
+        outputs_(arguments.output, inputs_, leads_),
+        evaluator_(options),
+        progress_(leads_ && !arguments.output.quiet) {
+    stopwatch_.lap("start");
+    progress_.begin("reading");
+  }
+
+  TaskEvaluator& evaluator() { return evaluator_; }
+  Progress& progress() { return progress_; }
+
+  /// `warnings` are about the input as a whole.
+  ExitStatus finish(const Shards& shards, const std::vector<std::string>& warnings) {
+    Engine& engine = Access::engine(evaluator_);
+    engine.settle();
+    stopwatch_.lap("read");
+    if (cluster_ != nullptr) {
+      progress_.begin("exchanging ranges");
+      engine.join(*cluster_);
+      stopwatch_.lap("exchange");
+    }
+    progress_.begin("sweeping");
+    auto report = compute();
+    stopwatch_.lap("compute");
+    progress_.begin("writing");
+    if (report) write_tables(*report);
+    if (OutputFile* file = outputs_.file(arguments_.output.save)) engine.save(*file, shards);
+    stopwatch_.lap("write");
+    progress_.finish();
+    if (!report) {
+      outputs_.commit();
+      if (!arguments_.output.quiet)
+        say(fmt::format("saved {}; `scoresweep merge` makes the report", arguments_.output.save));
+      return done;
+    }
+    report->warnings.insert(report->warnings.begin(), warnings.begin(), warnings.end());
+    Document document = leads_ ? document_of(*report, options_) : Document();
+    document["run"] = describe_run(report->rows + report->rows_dropped, report->backend, engine.task().workspace());
+    return outputs_.finish(document);
+  }
+
+ private:
+  using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
+
+  /// A part of a test set need not make a report by itself: it may have no rows, or lack the positive class.
+  std::optional<TaskReport> compute() {
+    const bool only_saves = !arguments_.output.save.empty() && !outputs_.wants_report();
+    if (only_saves && arguments_.shard) return std::nullopt;
+    try {
+      return evaluator_.compute();
+    } catch (const InputError& error) {
+      if (!only_saves || (error.field() != "rows" && error.field() != "labels")) throw;
+      if (!arguments_.output.quiet) say("these rows alone make no report: " + error.problem());
+      return std::nullopt;
+    }
+  }
+
+  /// Every rank takes part in a curve or a group table, and the first writes it.
+  void write_tables(const TaskReport& report) {
+    const OutputArguments& output = arguments_.output;
+    CurveFormat format{extension_of(output.curve) == ".npy", {}, report.score_type};
+    if constexpr (requires { report.classes; }) format.classes = report.classes;
+    const auto curves = [&](const CurveSink& sink) { evaluator_.curve(sink, output.curve_points); };
+    if (!output.curve.empty())
+      leads_ ? write_curves(*outputs_.file(output.curve), format, curves) : curves([](auto /*points*/) {});
+    if constexpr (std::is_same_v<TaskEvaluator, BinaryEvaluator>) {
+      const auto groups = [&](const GroupSink& sink) { evaluator_.group_table(sink); };
+      if (!output.group_table.empty())
+        leads_ ? write_group_table(*outputs_.file(output.group_table), groups) : groups([](auto /*rows*/) {});
+    }
+    if constexpr (std::is_same_v<TaskEvaluator, MulticlassEvaluator>) {
+      if (OutputFile* file = outputs_.file(output.matrix)) write_matrix(report, *file);
+    }
+  }
+
+  Document describe_run(std::uint64_t rows, const std::string& backend, Workspace& workspace) const {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    Document run = stopwatch_.run(arguments_, backend, inputs_);
+    run["threads"] = workspace.threads();
+    run["gpus"] = workspace.on_host() ? 0 : workspace.lanes().size();
+    run["ranks"] = cluster_ == nullptr ? 1 : cluster_->size();
+    run["rows_per_second"] = static_cast<double>(rows) / number_in(run["seconds"]);
+    run["peak_memory_bytes"] = over_ranks(cluster_, static_cast<std::uint64_t>(usage.ru_maxrss) << 10, true);
+    run["bytes_spilled"] = over_ranks(cluster_, workspace.storage()->bytes_spilled(), false);
+    return run;
+  }
+
+  const Arguments& arguments_;
+  Cluster* cluster_;
+  Stopwatch stopwatch_;
+  std::vector<std::string> inputs_;
+  TaskOptions options_;
+  bool leads_;
+  Outputs outputs_;
+  TaskEvaluator evaluator_;
+  Progress progress_;
+};
+
+template <class TaskEvaluator, class TaskOptions>
+ExitStatus evaluate_rows(const Arguments& arguments, Cluster* cluster) {
+  const Stopwatch stopwatch;
+  if (!arguments.output.group_table.empty() && arguments.data.group.empty())
+    throw InputError("--group-table needs groups\nName them with --group.");
+  Feed feed(arguments);
+  Dataset& dataset = feed.dataset();
+  if (!arguments.output.quiet && (cluster == nullptr || cluster->rank() == 0))
+    std::ranges::for_each(dataset.notes(), say);
+  TaskOptions options{arguments.options};
+  take_options(arguments, options);
+  if constexpr (requires { options.classes; }) options.classes = feed.classes();
+
+  Shards shards;
+  std::vector<std::string> warnings;
+  if (const std::optional<Share> shard = arguments.shard) {
+    dataset.take_share(shard->index, shard->count);
+    shards = {shard->count, {shard->index}};
+    if (shard->count > 1)
+      warnings.push_back(fmt::format("These figures are for shard {} of {} alone.", shard->index, shard->count));
+  }
+  if (cluster != nullptr) {
+    if (!dataset.can_restart()) throw InputError("--mpi cannot share out a pipe\nGive files that every rank can read.");
+    dataset.take_share(cluster->rank(), cluster->size());
+  }
+  options.expected_rows = dataset.expected_rows();
+  try {
+    Job<TaskEvaluator, TaskOptions> job(arguments, cluster, stopwatch, dataset.files(), options);
+    feed.run(job.evaluator(), job.progress());
+    return job.finish(shards, warnings);
+  } catch (const InputError& error) {
+    // Whether letter case matters is known only at the end. If it does, and the rows can be read again, they are.
+    if (error.field() != match_case_field || !dataset.can_restart()) throw feed.located(error);
+  }
+  Arguments again = arguments;
+  again.options.match_case = true;
+  return evaluate_rows<TaskEvaluator, TaskOptions>(again, cluster);
+}
+
+template <class TaskEvaluator, class TaskOptions>
+ExitStatus merge_summaries(const Arguments& arguments, Cluster* cluster, const std::vector<std::string>& paths,
+                           std::initializer_list<const char*> foreign_options) {
+  const Stopwatch stopwatch;
+  for (const char* option : foreign_options) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("{} does not apply to the task of {}\nLeave it out.", option, paths.front()));
+  }
+  const ShardAudit audit = audit_shards(paths, arguments.allow_partial);
+  TaskOptions options = TaskEvaluator::saved_options(paths.front());
+  static_cast<RateOptions&>(options) = arguments.options;
+  static_cast<Resources&>(options) = arguments.options;
+  options.zero_division = arguments.options.zero_division;
+  if (arguments.has("--bins")) options.bins = arguments.options.bins;
+  if (arguments.has("--only")) options.only = arguments.options.only;
+  take_options(arguments, options);
+
+  Job<TaskEvaluator, TaskOptions> job(arguments, cluster, stopwatch, paths, options);
+  const Share share = cluster == nullptr ? Share{} : Share{cluster->rank(), cluster->size()};
+  for (Index index = share.index; index < std::ssize(paths); index += share.count) job.evaluator().merge(paths[index]);
+  return job.finish(audit.shards, audit.warnings);
+}
+
+ExitStatus merge(const Arguments& arguments, Cluster* cluster) {
+  const std::vector<std::string> paths = require_files(arguments.data.files);
+  if (paths.empty()) throw InputError("merge needs summaries\nGive the files that --save wrote.");
+  const std::string task = SummaryHead::read(paths.front()).settings.task;
+  if (task == "multiclass") {
+    return merge_summaries<MulticlassEvaluator, MulticlassOptions>(arguments, cluster, paths,
+                                                                   {"--at", "--partial-auc", "--group-table"});
+  }
+  if (task == "multilabel") {
+    return merge_summaries<MultilabelEvaluator, MultilabelOptions>(
+        arguments, cluster, paths, {"--top-k", "--ovo", "--matrix", "--partial-auc", "--group-table"});
+  }
+  return merge_summaries<BinaryEvaluator, BinaryOptions>(arguments, cluster, paths, {"--top-k", "--ovo", "--matrix"});
+}
+
+}  // namespace
+
+ExitStatus run_evaluation(Arguments arguments, Cluster* cluster) {
+  if (cluster != nullptr) {
+    if (arguments.shard || !arguments.output.save.empty()) {
+      throw InputError(
+          "--mpi cannot go with --shard or --save, since no rank holds all the rows\nTo keep summaries, run `srun "
+          "scoresweep ... --shard slurm --save`.");
+    }
+    share_node(*cluster, arguments.options);
+  }
+  if (arguments.command == "binary") return evaluate_rows<BinaryEvaluator, BinaryOptions>(arguments, cluster);
+  if (arguments.command == "multiclass")
+    return evaluate_rows<MulticlassEvaluator, MulticlassOptions>(arguments, cluster);
+  if (arguments.command == "multilabel")
+    return evaluate_rows<MultilabelEvaluator, MultilabelOptions>(arguments, cluster);
+  return merge(arguments, cluster);
+}
+
+}  // namespace scoresweep::detail

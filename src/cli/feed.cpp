@@ -1,0 +1,216 @@
+#include "cli/feed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/machine.hpp"
+#include "core/values.hpp"
+#include "io/reshape.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+std::vector<Request> requests_of(const Arguments& arguments) {
+  const DataArguments& data = arguments.data;
+  const bool binary = arguments.command == "binary", multilabel = arguments.command == "multilabel";
+  if (data.files.empty() && data.score.empty() && data.predicted.empty()) {
+    throw InputError(
+        fmt::format("there is no data\nGive a table, or --score FILE and --label FILE. See `scoresweep {} --help`.",
+                    arguments.command));
+  }
+  std::vector<Request> requests;
+  const bool guesses_predictions = arguments.command == "multiclass" && data.score.empty();
+  if (!data.score.empty() || (data.predicted.empty() && !guesses_predictions)) {
+    requests.push_back({"--score", data.score, Kind::number, binary ? Arity::one_or_two : Arity::many, {}});
+    if (binary) {
+      requests.back().usual_names = {"score",  "scores",      "y_score", "y_scores", "prob", "probs",
+                                     "proba",  "probability", "y_prob",  "y_proba",  "p",    "logit",
+                                     "logits", "prediction",  "pred",    "y_pred"};
+    }
+  }
+  const Request predicted{"--predicted",
+                          data.predicted,
+                          Kind::text,
+                          Arity::one,
+                          {"predicted", "prediction", "pred", "y_pred", "pred_label", "predicted_label", "guess"}};
+  if (requests.empty()) requests.push_back(predicted);
+  if (!data.label.empty() || (data.positives.empty() && data.negatives.empty())) {
+    requests.push_back({"--label",
+                        data.label,
+                        Kind::text,
+                        multilabel ? Arity::many : Arity::one,
+                        {"label", "labels", "y_true", "y", "target", "truth", "true_label", "ground_truth", "actual",
+                         "class", "obs"}});
+  }
+  if (!data.score.empty() && !data.predicted.empty()) requests.push_back(predicted);
+  const auto add = [&](const char* flag, const std::string& spec, Kind kind) {
+    if (!spec.empty()) requests.push_back({flag, spec, kind});
+  };
+  add("--positives", data.positives, Kind::count);
+  add("--negatives", data.negatives, Kind::count);
+  add("--weight", data.weight, Kind::number);
+  add("--group", data.group, Kind::text);
+  for (const std::string& by : arguments.options.by) requests.push_back({"--by", by, Kind::text});
+  return requests;
+}
+
+TableOptions table_options(const Arguments& arguments) {
+  const Index threads = arguments.options.threads > 0 ? arguments.options.threads : available_threads();
+  const Index budget = arguments.options.memory > 0 ? arguments.options.memory : available_memory();
+  return {arguments.data.class_axis, std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21)};
+}
+
+bool are_named(const std::vector<std::string>& columns) {
+  return !columns.empty() && std::ranges::none_of(columns, &std::string::empty);
+}
+
+}  // namespace
+
+Feed::Feed(const Arguments& arguments)
+    : arguments_(arguments),
+      requests_(requests_of(arguments)),
+      dataset_(arguments.data.files, requests_, table_options(arguments)) {}
+
+std::optional<std::size_t> Feed::find(const std::string& flag) const {
+  const auto found = std::ranges::find(requests_, flag, &Request::flag);
+  return found == requests_.end() ? std::nullopt : std::optional<std::size_t>(found - requests_.begin());
+}
+
+const std::vector<std::string>& Feed::names_of(const std::string& flag) const {
+  static const std::vector<std::string> none;
+  const auto request = find(flag);
+  return request ? dataset_.column_names(*request) : none;
+}
+
+MatrixView Feed::view(const Views& views, const std::string& flag) const {
+  const auto request = find(flag);
+  return request && !views.empty() ? views[*request] : MatrixView{};
+}
+
+bool Feed::has_lists() const {
+  return arguments_.command == "multilabel" && names_of("--label").size() == 1 && names_of("--score").size() > 1;
+}
+
+/// The reading of the score columns' names that covers the most labels; or none, if the labels number the columns
+/// and no reading covers them all.
+std::vector<std::string> Feed::classes_by_labels(const std::vector<std::string>& labels) const {
+  const std::vector<std::string>& columns = names_of("--score");
+  const auto covered_by = [&](const std::vector<std::string>& naming) {
+    Names known;
+    for (const std::string& name : naming) known.add(name);
+    return std::ranges::count_if(labels, [&](const std::string& label) { return known.find(label) != Names::none; });
+  };
+  std::vector<std::string> best, numbers;
+  for (std::size_t column = 0; column < columns.size(); ++column) numbers.push_back(std::to_string(column));
+  for (const std::vector<std::string>& naming : class_namings(columns)) {
+    if (best.empty() || covered_by(naming) > covered_by(best)) best = naming;
+  }
+  return covered_by(numbers) > covered_by(best) ? std::vector<std::string>{} : best;
+}
+
+std::vector<std::string> Feed::classes() {
+  std::vector<std::string> classes = arguments_.classes;
+  const std::vector<std::string>& scores = names_of("--score");
+  if (classes.empty() && arguments_.command == "multilabel" && !has_lists()) {
+    const std::vector<std::string>& truths = names_of("--label");
+    if (are_named(truths) || are_named(scores)) classes = are_named(truths) ? truths : scores;
+    // Columns pair by position, which is surely a mistake if the same names come in two orders.
+    for (const auto& ours : are_named(truths) && are_named(scores) ? class_namings(scores) : class_namings({})) {
+      for (const auto& theirs : class_namings(truths)) {
+        if (ours == theirs || !std::ranges::is_permutation(ours, theirs)) continue;
+        throw InputError(
+            fmt::format("the scores ({}) and the truths ({}) are in different orders\nList the columns in one order.",
+                        listed(scores), listed(truths)));
+      }
+    }
+  } else if (classes.empty() && are_named(scores)) {
+    const ArrayView first = view(dataset_.peek(), "--label").values;
+    std::vector<std::string> labels = labels_in(first);
+    if (has_lists()) {
+      Names whole_names;
+      for (const auto& naming : class_namings(scores))
+        std::ranges::for_each(naming, [&](const std::string& name) { whole_names.add(name); });
+      const LabelLists lists(first, whole_names);
+      labels = labels_in({lists.labels, lists.names});
+    }
+    std::erase(labels, canonical_label(arguments_.options.ignore_label.value_or("")));
+    classes = classes_by_labels(labels);
+  }
+  for (const std::string& name : classes) classes_.add(canonical_label(name));
+  return classes;
+}
+
+int Feed::positive_column() {
+  const std::vector<std::string>& columns = names_of("--score");
+  const std::string positive = lower_case(canonical_label(arguments_.options.positive.value_or("1")));
+  const std::vector<std::string> second_words{"1", "255", "true", "yes", "pos", "positive"},
+      first_words{"0", "-1", "false", "no", "neg", "negative"};
+  const auto is_in = [](const std::vector<std::string>& words, const std::string& word) {
+    return std::ranges::count(words, lower_case(word)) > 0;
+  };
+  for (const auto& naming : class_namings(columns)) {
+    for (const int column : {0, 1}) {
+      if (arguments_.options.positive ? lower_case(naming[column]) == positive : is_in(second_words, naming[column]))
+        return column;
+    }
+  }
+  const std::vector<std::string> labels = labels_in(view(dataset_.peek(), "--label").values);
+  const auto is_evident = [&](const std::string& label) {
+    return is_in(first_words, label) || is_in(second_words, label) ||
+           label == canonical_label(arguments_.options.ignore_label.value_or(""));
+  };
+  if (is_evident(positive) && std::ranges::all_of(labels, is_evident)) return is_in(first_words, positive) ? 0 : 1;
+  throw InputError(fmt::format(
+      "{}: it is not evident which of the two score columns is the positive class's\nName one, as in --score FILE:2.",
+      dataset_.locate(0, -1)));
+}
+
+template <class Update>
+void Feed::for_each_batch(Progress& progress, Update update) {
+  for (Views views = dataset_.next(); !views.empty(); views = dataset_.next()) {
+    BatchBase base{view(views, "--weight").values};
+    for (std::size_t index = views.size() - arguments_.options.by.size(); index < views.size(); ++index)
+      base.by.push_back(views[index].values);
+    update(base, [&](const char* flag) { return view(views, flag); });
+    progress.advance(views.front().values.size / views.front().columns, dataset_.progress());
+  }
+}
+
+void Feed::run(BinaryEvaluator& evaluator, Progress& progress) {
+  const int column = names_of("--score").size() == 2 ? positive_column() : -1;
+  Bytes storage;
+  for_each_batch(progress, [&](const BatchBase& base, auto of) {
+    const ArrayView scores =
+        column < 0 ? of("--score").values : positive_scores(of("--score"), column, arguments_.options.logits, storage);
+    evaluator.update({base, of("--label").values, scores, of("--predicted").values, of("--positives").values,
+                      of("--negatives").values, of("--group").values});
+  });
+}
+
+void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
+  for_each_batch(progress, [&](const BatchBase& base, auto of) {
+    evaluator.update({base, of("--label").values, of("--score"), of("--predicted").values});
+  });
+}
+
+void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
+  for_each_batch(progress, [&](const BatchBase& base, auto of) {
+    if (!has_lists()) return evaluator.update({base, of("--label"), of("--score")});
+    const LabelLists lists(of("--label").values, classes_);
+    evaluator.update({base, {}, of("--score"), {lists.labels, lists.names}, lists.offsets});
+  });
+}
+
+InputError Feed::located(const InputError& error) const {
+  static const std::map<std::string, std::string> flags{
+      {"labels", "--label"},        {"match_case", "--label"},    {"predicted", "--predicted"}, {"weights", "--weight"},
+      {"positives", "--positives"}, {"negatives", "--negatives"}, {"groups", "--group"},        {"by", "--by"}};
+  if (error.field().empty()) return error;
+  const auto flag = flags.find(error.field());
+  const std::size_t request = flag == flags.end() ? 0 : find(flag->second).value_or(0);
+  return {dataset_.locate(request, error.row()) + ": " + error.problem(), error.field()};
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,47 @@
+// From the data options to an evaluator's batches.
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "cli/progress.hpp"
+#include "core/names.hpp"
+#include "io/dataset.hpp"
+
+namespace scoresweep::detail {
+
+class Feed {
+ public:
+  /// Opens the files and finds the columns.
+  explicit Feed(const Arguments& arguments);
+
+  Dataset& dataset() { return dataset_; }
+
+  /// The classes of the score columns, by --classes or by their names. None means that labels number the columns.
+  std::vector<std::string> classes();
+
+  /// Reads every row into `evaluator`.
+  void run(BinaryEvaluator& evaluator, Progress& progress);
+  void run(MulticlassEvaluator& evaluator, Progress& progress);
+  void run(MultilabelEvaluator& evaluator, Progress& progress);
+
+  /// An evaluator's error, with the file and row in place of its own count of rows.
+  InputError located(const InputError& error) const;
+
+ private:
+  using Views = std::vector<MatrixView>;
+
+  std::optional<std::size_t> find(const std::string& flag) const;
+  const std::vector<std::string>& names_of(const std::string& flag) const;
+  MatrixView view(const Views& views, const std::string& flag) const;
+  template <class Update>
+  void for_each_batch(Progress& progress, Update update);
+  bool has_lists() const;
+  std::vector<std::string> classes_by_labels(const std::vector<std::string>& labels) const;
+  int positive_column();
+
+  const Arguments& arguments_;
+  std::vector<Request> requests_;
+  Dataset dataset_;
+  Names classes_;
+};
+
+}  // namespace scoresweep::detail

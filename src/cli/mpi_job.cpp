@@ -1,0 +1,50 @@
+#include "cli/mpi_job.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "core/machine.hpp"
+#include "cuda_backend.hpp"
+
+namespace scoresweep::detail {
+
+std::unique_ptr<Cluster> join_mpi_job() {
+  std::error_code unknown;
+  const std::filesystem::path path =
+      std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename("libscoresweep_mpi.so");
+  // Open MPI's own plug-ins need its symbols to be global.
+  void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* const entry = module != nullptr ? dlsym(module, "scoresweep_join_mpi") : nullptr;
+  if (entry == nullptr) {
+    throw MachineError(fmt::format(
+        "cannot use --mpi: {}\nLoad or install the site's MPI (Debian: libopenmpi-dev), and run ./build.sh again.",
+        dlerror()));
+  }
+  return std::unique_ptr<Cluster>(reinterpret_cast<Cluster* (*)()>(entry)());
+}
+
+void share_node(const Cluster& cluster, Resources& resources) {
+  constexpr Index least_memory = 32 << 20;
+  const int neighbours = cluster.local_size();
+  const int threads = available_threads();
+  const bool unbound = threads == static_cast<int>(std::thread::hardware_concurrency());
+  if (resources.threads == 0 && unbound) resources.threads = std::max(threads / neighbours, 1);
+  if (resources.memory == 0) resources.memory = std::max(available_memory() / 5 * 4 / neighbours, least_memory);
+  if (resources.backend == BackendChoice::cpu) return;
+
+  const int choices = resources.devices.empty() ? gpu_count() : static_cast<int>(resources.devices.size());
+  if (choices == 0) return;
+  const int place = cluster.local_rank() % choices;
+  const Device own = describe_gpu(resources.devices.empty() ? place : resources.devices[place]);
+  if (!own.usable && resources.devices.empty() && resources.backend == BackendChoice::automatic) return;
+  resources.devices = {own.index};
+  const Index sharers = ceil_div(neighbours - place, choices);
+  if (resources.device_memory == 0 && sharers > 1)
+    resources.device_memory = static_cast<Index>(own.memory_bytes) / 5 * 4 / sharers;
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,62 @@
+// Everything a command writes. Files are opened before the work starts, and appear together when it has succeeded.
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "cli/arguments.hpp"
+#include "report/requirement.hpp"
+#include "store/file.hpp"
+
+namespace scoresweep::detail {
+
+enum ExitStatus : std::uint8_t { done = 0, unmet = 1, bad_input = 2, machine_failed = 3 };
+
+/// Standard output, as a file whose failures are reported.
+File& standard_output();
+
+/// Prints "scoresweep: ..." on standard error.
+void say(const std::string& message);
+
+/// The seconds that each phase of a run takes.
+class Stopwatch {
+ public:
+  /// Ends the phase that began with the last call.
+  void lap(const std::string& phase);
+  /// The `run` object that every report has.
+  Document run(const Arguments& arguments, const std::string& backend, const std::vector<std::string>& inputs) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_ = start_;
+  Document phases_ = Document::object();
+};
+
+class Outputs {
+ public:
+  /// Throws InputError if a file cannot be written, has an unknown format, is named twice or is one of `inputs`.
+  /// Unless `active`, as on all ranks but the first, it writes nothing.
+  Outputs(OutputArguments arguments, const std::vector<std::string>& inputs, bool active = true);
+
+  /// The file for one of the arguments' paths. Null if that is empty, or this is not active.
+  OutputFile* file(const std::string& path) const;
+  /// Whether anything needs a report beyond the text on the terminal.
+  bool wants_report() const;
+
+  /// Writes the report everywhere, commits every file and checks the requirements.
+  ExitStatus finish(const Document& report);
+  void commit();
+
+ private:
+  void open(const std::string& flag, const std::string& path, const std::vector<std::string>& extensions,
+            const std::vector<std::string>& inputs);
+
+  OutputArguments arguments_;
+  bool active_;
+  std::vector<Requirement> requirements_;
+  std::map<std::string, std::unique_ptr<OutputFile>> files_;
+};
+
+}  // namespace scoresweep::detail

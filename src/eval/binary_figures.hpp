@@ -1,0 +1,33 @@
+// One sweep of a two-class tally, and the figures that follow from it.
+#pragma once
+
+#include "eval/rates.hpp"
+#include "eval/rules.hpp"
+#include "eval/tally.hpp"
+#include "scoresweep/binary.hpp"
+
+namespace scoresweep::detail {
+
+/// What to sweep for. Sweeping fills in the choices, and a slice is then asked for those same ones.
+struct BinaryQuery {
+  const BinaryOptions& options;
+  Link link = Link::none;
+  std::vector<Rule> rules;
+  std::vector<std::optional<Choice>> choices;  ///< For each rule.
+};
+
+/// Whether all the keys that a census covers are those of probabilities.
+bool holds_probabilities(const Codec& codec, const Census& census);
+
+template <class Mass>
+void sweep_binary(Tally<Mass>& tally, BinaryQuery& query, BinaryFigures& figures);
+
+/// Sets the group figures, and gives `table` each group's if it is not empty. `name_of` names a segment.
+template <class Mass>
+void sweep_groups(Tally<Mass>& tally, const Choice& choice, const std::function<std::string(std::uint64_t)>& name_of,
+                  const GroupSink& table, BinaryFigures& figures);
+
+/// Says why figures are undefined, and which may mislead.
+void warn_about(const BinaryQuery& query, bool has_scores, BinaryReport& report);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,79 @@
+// A batch of any task as a set of fields, and the ways it is cut and moved.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/cluster.hpp"
+
+namespace scoresweep::detail {
+
+inline constexpr Index most_columns = 1 << 22;  // up to here, softmax's split sums are exact
+
+/// The places of a chunk's fields. The `by` arrays come last.
+struct Role {
+  enum : std::uint8_t { scores, labels, predicted, weights, positives, negatives, groups, first_by };
+
+  /// The name of the batch's member, as InputError::field gives it.
+  static std::string name(std::size_t role);
+};
+
+struct Field : Matrix {
+  Index size = 0;
+  Memory memory = Memory::host;
+  std::span<const std::string> names;
+
+  Field() = default;
+  Field(const MatrixView& view);
+  Field(const ArrayView& view) : Field(MatrixView{view, 1}) {}
+
+  Index row_bytes() const { return columns * bytes_of(type); }
+  template <class T>
+  const T* as() const {
+    return static_cast<const T*>(data);
+  }
+};
+
+struct Chunk {
+  Index rows = 0;
+  Index first_row = 0;
+  std::vector<Field> fields = std::vector<Field>(Role::first_by);
+
+  Field& operator[](std::size_t role) { return fields[role]; }
+  const Field& operator[](std::size_t role) const { return fields[role]; }
+
+  Chunk part(Index begin, Index end) const;
+};
+
+/// Host memory for rewritten fields, one buffer for each. A chunk is valid until they are next used.
+class HostBuffers {
+ public:
+  template <class T>
+  T* get(std::size_t role, Index count) {
+    if (buffers_.size() <= role) buffers_.resize(role + 1);
+    if (buffers_[role].size() < count * sizeof(T)) buffers_[role].resize(count * sizeof(T));
+    return reinterpret_cast<T*>(buffers_[role].data());
+  }
+
+ private:
+  std::vector<Bytes> buffers_;
+};
+
+/// Sets `rows`. Throws InputError unless the fields are aligned, have sound shapes and agree on it.
+void measure(Chunk& batch);
+
+/// Brings the fields that are on the device to the host, row by row, and waits.
+void download(Chunk& chunk, void* stream, HostBuffers& buffers);
+
+/// Lays matrices in host memory out row by row.
+void straighten(Chunk& chunk, HostBuffers& buffers, int threads);
+
+/// The given rows of a straightened host chunk, without its `by` fields.
+Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers);
+
+/// The chunk in the back end's memory, without its `by` fields.
+Chunk stage(const Chunk& chunk, Backend& backend);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,163 @@
+#include "eval/confusion_figures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "eval/per_class.hpp"
+#include "scoresweep/error.hpp"
+
+namespace scoresweep {
+namespace detail {
+namespace {
+
+constexpr std::size_t top_confusion_count = 20;
+
+double quotient(long double top, long double bottom) {
+  return bottom > 0 ? static_cast<double>(top / bottom) : undefined;
+}
+
+/// Kappa and MCC as sums of each class's own determinant, which cancel less than the usual forms.
+void set_agreement(MulticlassFigures& figures) {
+  long double determinants = 0, chance = 0, actual_spread = 0, predicted_spread = 0, recalls = 0, supported = 0;
+  for (const ClassFigures& one : figures.per_class) {
+    const long double tp = exactly(one.tp), fp = exactly(one.fp), fn = exactly(one.fn), tn = exactly(one.tn);
+    determinants += tp * tn - fp * fn;
+    chance += (tp + fn) * (fn + tn);
+    actual_spread += (tp + fn) * (fp + tn);
+    predicted_spread += (tp + fp) * (fn + tn);
+    if (tp + fn == 0) continue;
+    recalls += one.recall;
+    ++supported;
+  }
+  figures.kappa = quotient(determinants, chance);
+  figures.mcc = quotient(determinants, std::sqrt(actual_spread * predicted_spread));
+  figures.balanced_accuracy = quotient(recalls, supported);
+}
+
+/// The disagreement expected by chance is found from the margins in one pass, not over all K x K cells.
+void set_weighted_kappas(MulticlassFigures& figures, long double all) {
+  long double linear = 0, quadratic = 0;
+  for (const ConfusionCell& cell : figures.confusion_matrix) {
+    const auto distance = static_cast<long double>(std::abs(cell.actual - cell.predicted));
+    linear += exactly(cell.count) * distance;
+    quadratic += exactly(cell.count) * distance * distance;
+  }
+  /// The mass of the classes passed, times their distance to the power of 0, 1 and 2.
+  struct Moments {
+    long double mass = 0, first = 0, second = 0;
+
+    void step(long double added) {
+      mass += added;
+      second += 2 * first + mass;
+      first += mass;
+    }
+  };
+  Moments actual, predicted;
+  long double chance_linear = 0, chance_quadratic = 0;
+  for (const ClassFigures& one : figures.per_class) {
+    const long double truths = exactly(one.tp) + exactly(one.fn), guesses = exactly(one.tp) + exactly(one.fp);
+    chance_linear += truths * predicted.first + guesses * actual.first;
+    chance_quadratic += truths * predicted.second + guesses * actual.second;
+    actual.step(truths);
+    predicted.step(guesses);
+  }
+  figures.kappa_linear = quotient(chance_linear - linear * all, chance_linear);
+  figures.kappa_quadratic = quotient(chance_quadratic - quadratic * all, chance_quadratic);
+}
+
+template <class Mass>
+void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cells, const RateOptions& options) {
+  std::vector<Pair<Mass>> pairs;
+  for (const ConfusionCell& cell : cells) {
+    Mass mass{};
+    if constexpr (is_weight<Mass>) {
+      mass.high = cell.count;
+    } else {
+      mass = static_cast<Count>(exactly(cell.count));
+    }
+    pairs.push_back({static_cast<std::int32_t>(cell.actual), static_cast<std::int32_t>(cell.predicted), mass});
+  }
+  settle(pairs);
+  set_confusion(report, pairs, options);
+}
+
+}  // namespace
+
+template <class Mass>
+void set_confusion(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pairs, const RateOptions& options) {
+  std::vector<Counts<Mass>> selected(figures.classes.size()), totals(figures.classes.size());
+  Mass all{}, right{};
+  figures.confusion_matrix.reserve(pairs.size());
+  for (const Pair<Mass>& pair : pairs) {
+    selected[pair.predicted] += counts_of(pair.actual == pair.predicted, pair.mass);
+    totals[pair.actual].positives += pair.mass;
+    all += pair.mass;
+    if (pair.actual == pair.predicted) right += pair.mass;
+    figures.confusion_matrix.push_back({pair.actual, pair.predicted, number_of(pair.mass)});
+  }
+  for (Counts<Mass>& total : totals) total.negatives = without(all, total.positives);
+  set_tables(figures, selected, totals, options);
+  figures.accuracy = ratio(to_double(right), to_double(all));
+  set_agreement(figures);
+  set_weighted_kappas(figures, exactly(number_of(all)));
+
+  std::vector<ConfusionCell>& top = figures.top_confusions;
+  for (const ConfusionCell& cell : figures.confusion_matrix) {
+    if (cell.actual == cell.predicted || (top.size() == top_confusion_count && cell.count <= top.back().count))
+      continue;
+    top.insert(std::ranges::find_if(top, [&](const ConfusionCell& kept) { return kept.count < cell.count; }), cell);
+    if (top.size() > top_confusion_count) top.pop_back();
+  }
+}
+
+template void set_confusion(MulticlassFigures&, const std::vector<Pair<Count>>&, const RateOptions&);
+template void set_confusion(MulticlassFigures&, const std::vector<Pair<Weight>>&, const RateOptions&);
+
+void warn_about_confusion(bool has_areas, const Options& options, MulticlassReport& report) {
+  warn_about_classes(report, has_areas, options.zero_division, report.warnings);
+  double largest = 0;
+  for (const ClassFigures& one : report.per_class) largest = std::max(largest, one.prevalence);
+  warn_if_accuracy_flatters(report.accuracy, report.balanced_accuracy, largest, report.warnings);
+  if (std::isnan(report.mcc))
+    report.warnings.emplace_back(
+        "MCC is undefined, and kappa may be: the truths or the predictions are all one class.");
+}
+
+}  // namespace detail
+
+MulticlassReport confusion(std::span<const ConfusionCell> cells, const MulticlassOptions& options) {
+  detail::validate(options);
+  MulticlassReport report;
+  report.classes = detail::ClassVocabulary(options, options.classes).names().list();
+  bool whole = true;
+  long double all = 0;
+  for (const ConfusionCell& cell : cells) {
+    if (std::min(cell.actual, cell.predicted) < 0 ||
+        std::max(cell.actual, cell.predicted) >= std::ssize(report.classes)) {
+      throw InputError(
+          fmt::format("cell ({}, {}) is outside the {} classes", cell.actual, cell.predicted, report.classes.size()));
+    }
+    if (!(cell.count >= 0 && cell.count <= detail::largest_weight)) {
+      throw InputError(
+          fmt::format("the count of '{}' predicted as '{}' is {}\nA count must be finite and not negative.",
+                      report.classes[cell.actual], report.classes[cell.predicted], detail::to_text(cell.count)));
+    }
+    whole = whole && cell.count == std::floor(cell.count);
+    all += detail::exactly(cell.count);
+  }
+  if (all == 0) throw InputError("every count is 0\nGive a matrix with at least one row in it.");
+  if (whole && all * report.classes.size() < 0x1p63L) {
+    report.rows = static_cast<std::uint64_t>(all);
+    detail::set_from_cells<detail::Count>(report, cells, options);
+  } else {
+    detail::set_from_cells<detail::Weight>(report, cells, options);
+  }
+  detail::set_averages(report, options.zero_division);
+  detail::warn_about_confusion(false, options, report);
+  report.backend = "cpu";
+  return report;
+}
+
+}  // namespace scoresweep

@@ -1,0 +1,13 @@
+// Curves, streamed from a tally.
+#pragma once
+
+#include "eval/tally.hpp"
+#include "scoresweep/report.hpp"
+
+namespace scoresweep::detail {
+
+/// One curve for each column of `tally`. Throws InputError if it is null, since the task then has no ranking.
+template <class Mass>
+void trace_curves(Tally<Mass>* tally, const CurveSink& sink, Index max_points);
+
+}  // namespace scoresweep::detail

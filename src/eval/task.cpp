@@ -1,0 +1,229 @@
+#include "eval/task.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/values.hpp"
+#include "eval/rates.hpp"
+#include "scoresweep/error.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::int32_t most_slices = 10'000;
+constexpr int most_bins = 1000;
+
+[[noreturn]] void throw_bad_weight(const std::string& found, Index row) {
+  throw InputError(fmt::format("a weight must be from 0 to {}{}\nCorrect it; a weight of 0 leaves a row out.",
+                               largest_weight, found),
+                   "weights", row);
+}
+
+/// The back ends find bad weights too, but cannot say what they were.
+void check_weights(const Chunk& chunk) {
+  const Field& weights = chunk[Role::weights];
+  if (!weights || weights.memory != Memory::host || is_unsigned(weights.type)) return;
+  const Codec codec(weights.type, Order::lowest_first);
+  const Key zero = codec.key(Key{0});
+  const Key most = std::min(last_key_reaching(codec, largest_weight).value_or(0),
+                            is_float(weights.type) ? codec.key(codec.largest()) - 1 : codec.last_key());
+  with_word(weights.type, [&]<class Word>(Word) {
+    for (Index row = 0; row < chunk.rows; ++row) {
+      const Word bits = weights.as<Word>()[row];
+      if (codec.key(bits) - zero <= most - zero || codec.is_nan(bits)) continue;
+      throw_bad_weight(fmt::format(" (found {})", label_of(codec, codec.key(bits))), chunk.first_row + row);
+    }
+  });
+}
+
+bool is_on_device(const Field& field) { return field && field.memory == Memory::device; }
+
+}  // namespace
+
+Task::Task(Workspace& workspace, const Options& options)
+    : workspace_(workspace), drop_missing_(options.missing == Missing::drop), expected_rows_(options.expected_rows) {
+  validate(options);
+  if (options.bins < 1 || options.bins > most_bins)
+    throw InputError(fmt::format("--bins must be from 1 to {}", most_bins));
+  for (const std::string& name : options.by) slicers_.emplace_back(name, Role::first_by + slicers_.size());
+}
+
+const Shape& Task::shape() const {
+  if (!shape_) throw InputError("there are no rows to evaluate\nGive data with at least one row.", "rows");
+  return *shape_;
+}
+
+StoreLayout Task::layout(Codec codec, Segments segments, Index columns, bool slice) const {
+  const Index rows = slice ? 0 : std::clamp<Index>(expected_rows_, 0, (Index{1} << 50) / columns);
+  return {codec, segments, segments == Segments::by_column ? columns : 1, shape().counted, rows * columns, slice};
+}
+
+void Task::check(const Chunk& batch) const {
+  if (batch.rows == 0) return;
+  check_arrays(batch);
+  if (batch.fields.size() != Role::first_by + slicers_.size() ||
+      !std::all_of(batch.fields.begin() + Role::first_by, batch.fields.end(),
+                   [](const Field& by) { return static_cast<bool>(by); })) {
+    throw InputError(fmt::format("a batch needs {} `by` arrays, one for each name in the options", slicers_.size()),
+                     "by");
+  }
+  if (shape_ && *shape_ != Shape::of(batch)) {
+    throw InputError(
+        fmt::format("these rows have {}, but earlier ones have {}\nStore every part of the test set the same way.",
+                    Shape::of(batch).describe(), shape_->describe()),
+        "scores", rows_given_);
+  }
+}
+
+void Task::set_shape(const Shape& shape) {
+  shape_ = shape;
+  adopt_shape();
+  whole_ = make_part(false);
+}
+
+void Task::update(const Chunk& batch, void* stream) {
+  if (batch.rows == 0) return;
+  if (!shape_) set_shape(Shape::of(batch));
+  ++revision_;
+  const auto has_text = [](const Field& field) { return !field.names.empty(); };
+  const bool from_device = std::ranges::any_of(batch.fields, is_on_device);
+  const bool in_place =
+      from_device && !workspace_.on_host() && slicers_.empty() && !needs_host() &&
+      std::ranges::none_of(batch.fields, [&](const Field& field) { return is_on_device(field) && has_text(field); });
+  Backend& first = workspace_.lanes().front().backend();
+  if (in_place) first.follow(stream);
+  for (LabelCoder* coder : coders()) coder->begin_batch();
+  for (Slicer& slicer : slicers_) slicer.coder.begin_batch();
+
+  const Index step = std::max<Index>(workspace_.batch_cells() / shape().columns, 1);
+  for (Index begin = 0; begin < batch.rows; begin += step) {
+    Chunk chunk = batch.part(begin, std::min(begin + step, batch.rows));
+    chunk.first_row = rows_given_;
+    rows_given_ += chunk.rows;
+    if (from_device && !in_place) download(chunk, stream, laid_out_);
+    straighten(chunk, laid_out_, workspace_.threads());
+    check_weights(chunk);
+    Lane& lane = in_place ? workspace_.lanes().front() : workspace_.next_lane();
+    code(chunk, lane);
+    feed(*whole_, lane, chunk, drop_missing_);
+    if (workspace_.on_host()) throw_first_fault();
+    for (std::size_t index = 0; index < slicers_.size(); ++index)
+      feed_slices(slicers_[index], Role::first_by + index, chunk);
+  }
+  if (in_place) first.lead(stream);
+}
+
+void Task::feed(Part& part, Lane& lane, const Chunk& chunk, bool drop_missing) {
+  part.keep(chunk);
+  const Chunk staged = stage(chunk, lane.backend());
+  part.add(lane, staged, {chunk.rows, chunk.first_row, drop_missing, staged[Role::weights]});
+  lane.backend().end_batch();
+}
+
+Part& Task::slice_part(Slicer& slicer, std::int32_t code) {
+  if (code >= most_slices) {
+    throw InputError(fmt::format("--by {} has more than {} values\nSlice by something coarser, or use --group.",
+                                 slicer.by, most_slices));
+  }
+  while (std::ssize(slicer.parts) <= code) slicer.parts.push_back(make_part(true));
+  return *slicer.parts[code];
+}
+
+void Task::feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk) {
+  slicer.coder.code(chunk, DataType::i32, workspace_.lanes().front(), workspace_.threads());
+  const std::span codes(chunk[role].as<std::int32_t>(), chunk.rows);
+  std::vector<std::int32_t> ends(slicer.values.names().size() + 1);
+  for (const std::int32_t code : codes) ++ends[code + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::int32_t> order(chunk.rows);
+  for (std::int32_t row = 0; row < chunk.rows; ++row) order[ends[codes[row]]++] = row;
+  std::vector<Lane>& lanes = workspace_.lanes();
+  for (std::int32_t code = 0, begin = 0; begin < chunk.rows; begin = ends[code++]) {
+    if (ends[code] == begin) continue;
+    // A slice keeps to one lane. Its bad rows are the whole set's, which reports them.
+    feed(slice_part(slicer, code), lanes[code % lanes.size()],
+         gather(chunk, {&order[begin], order.data() + ends[code]}, gathered_), true);
+  }
+}
+
+void Task::throw_first_fault() {
+  const Census census = whole_->census();
+  if (census.fault == Census::no_fault) return;
+  const auto missing = [&](const char* what, const char* field) {
+    return InputError(
+        fmt::format("the {} is missing (empty, NaN, NA or null)\nFill it in, or pass --missing drop to leave out "
+                    "and count such rows.",
+                    what),
+        field, census.faulty_row());
+  };
+  switch (census.flaw()) {
+    case missing_label: throw missing("label", "labels");
+    case missing_prediction: throw missing("prediction", "predicted");
+    case missing_score: throw missing("score", "scores");
+    case missing_weight: throw missing("weight", "weights");
+    case missing_group: throw missing("group", "groups");
+    case missing_count: throw missing("count", "positives");
+    default: throw_bad_weight("", census.faulty_row());
+  }
+}
+
+void Task::settle() {
+  if (!whole_) return;
+  for (LabelCoder* coder : coders()) coder->settle();
+  throw_first_fault();
+}
+
+Part& Task::whole() {
+  static_cast<void>(shape());
+  settle();
+  const Census census = whole_->census();
+  if (census.rows > 0) return *whole_;
+  throw InputError(fmt::format("no rows are left to evaluate{}\nCheck the columns, --missing and --ignore-label.",
+                               census.dropped > 0 ? ": all were dropped" : ""),
+                   "rows");
+}
+
+std::vector<Task::SliceEntry> Task::sorted_slices() {
+  std::vector<SliceEntry> all;
+  for (Slicer& slicer : slicers_) {
+    const Index first = std::ssize(all);
+    for (std::int32_t code = 0; code < std::ssize(slicer.parts); ++code) {
+      Part* const part = slicer.parts[code].get();
+      if (part->census().rows > 0) all.push_back({slicer.by, std::string(slicer.values.names()[code]), part});
+    }
+    std::ranges::sort(all.begin() + first, all.end(), label_less, &SliceEntry::value);
+  }
+  return all;
+}
+
+void Task::write(Archive& out) {
+  out.put(std::uint64_t{shape_.has_value()});
+  if (!shape_) return;
+  shape_->write(out);
+  write_labels(out);
+  whole_->write(out);
+  for (Slicer& slicer : slicers_) {
+    slicer.values.write(out);
+    for (const auto& part : slicer.parts) part->write(out);
+  }
+}
+
+void Task::absorb(ArchiveReader& in) {
+  if (!in.flag()) return;
+  const Shape theirs = Shape::read(in);
+  if (!shape_) set_shape(theirs);
+  if (theirs != shape()) {
+    throw InputError(fmt::format("it has {}, but the rest have {}\nMake them all from data stored the same way.",
+                                 theirs.describe(), shape().describe()));
+  }
+  ++revision_;
+  const Renumbering renumbering = absorb_labels(in);
+  whole_->absorb(in, renumbering);
+  for (Slicer& slicer : slicers_) {
+    for (const std::int32_t code : slicer.values.absorb(in)) slice_part(slicer, code).absorb(in, renumbering);
+  }
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,129 @@
+// What the three tasks share: checking batches, cutting them to size, routing rows to slices, and archiving.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "eval/shape.hpp"
+#include "eval/vocabularies.hpp"
+#include "scoresweep/report.hpp"
+
+namespace scoresweep::detail {
+
+/// The codes here of another evaluator's classes and named groups.
+struct Renumbering {
+  std::vector<std::int32_t> classes;
+  std::vector<std::int32_t> groups;
+};
+
+/// What a task holds for the whole test set, or for one slice.
+class Part {
+ public:
+  virtual ~Part() = default;
+  /// Shows the part a coded chunk where it lies, before `add`, in case it must keep a copy.
+  virtual void keep(const Chunk& /*chunk*/) {}
+  /// The chunk is coded and in the lane's memory.
+  virtual void add(Lane& lane, const Chunk& chunk, const Rows& rows) = 0;
+  virtual Census census() = 0;
+  virtual void write(Archive& out) = 0;
+  virtual void absorb(ArchiveReader& in, const Renumbering& renumbering) = 0;
+};
+
+class Task {
+ public:
+  Task(Workspace& workspace, const Options& options);
+  virtual ~Task() = default;
+
+  /// Throws InputError if a measured batch does not fit.
+  void check(const Chunk& batch) const;
+  /// Adds a checked batch.
+  void update(const Chunk& batch, void* stream);
+  /// Waits for the lanes, and throws InputError for a bad row that they found.
+  void settle();
+
+  /// The task must be settled.
+  void write(Archive& out);
+  void absorb(ArchiveReader& in);
+  /// From now on, reports are collective.
+  void join(Cluster& cluster) { cluster_ = &cluster; }
+
+  virtual void curve(const CurveSink& sink, Index max_points) = 0;
+
+  Workspace& workspace() const { return workspace_; }
+  Cluster* cluster() const { return cluster_; }
+  /// Throws InputError if there have been no rows.
+  const Shape& shape() const;
+  /// For a tally of this task's scores.
+  StoreLayout layout(Codec codec, Segments segments, Index columns, bool slice) const;
+
+ protected:
+  /// Settles, and returns the whole set's part. Throws InputError if it has no rows.
+  Part& whole();
+  /// Changes whenever rows are added.
+  Index revision() const { return revision_; }
+  Index rows_given() const { return rows_given_; }
+
+  /// Fills in what all reports have, with the slices that `figures_of(part)` describes.
+  template <class Figures, class FiguresOf>
+  void finish(Report<Figures>& report, FiguresOf figures_of) {
+    for (const SliceEntry& slice : sorted_slices())
+      report.slices.push_back({figures_of(*slice.part), slice.by, slice.value});
+    report.backend = workspace_.on_host() ? "cpu" : "cuda";
+    report.bytes_spilled = workspace_.storage()->bytes_spilled();
+  }
+
+ private:
+  struct Slicer {
+    std::string by;
+    IdVocabulary values{"(missing)"};
+    LabelCoder coder;
+    std::vector<std::unique_ptr<Part>> parts;
+
+    Slicer(std::string name, std::size_t role) : by(std::move(name)), coder(values, role) {}
+  };
+  struct SliceEntry {
+    std::string by, value;
+    Part* part;
+  };
+
+  /// Throws InputError unless the batch has the arrays that the task takes.
+  virtual void check_arrays(const Chunk& batch) const = 0;
+  /// Called once, when the shape is known.
+  virtual void adopt_shape() {}
+  /// Whether a batch on the device must be read on the host for the task's own reasons.
+  virtual bool needs_host() const { return false; }
+  virtual std::vector<LabelCoder*> coders() = 0;
+  /// Replaces the chunk's labels with codes.
+  virtual void code(Chunk& chunk, Lane& lane) = 0;
+  virtual std::unique_ptr<Part> make_part(bool slice) = 0;
+  virtual void write_labels(Archive& out) const = 0;
+  virtual Renumbering absorb_labels(Reader& in) = 0;
+
+  void set_shape(const Shape& shape);
+  void feed(Part& part, Lane& lane, const Chunk& chunk, bool drop_missing);
+  void feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk);
+  Part& slice_part(Slicer& slicer, std::int32_t code);
+  void throw_first_fault();
+  std::vector<SliceEntry> sorted_slices();
+
+  Workspace& workspace_;
+  Cluster* cluster_ = nullptr;
+  bool drop_missing_;
+  Index expected_rows_;
+  std::optional<Shape> shape_;
+  Index rows_given_ = 0;
+  Index revision_ = 0;
+  std::unique_ptr<Part> whole_;
+  std::deque<Slicer> slicers_;
+  HostBuffers laid_out_, gathered_;
+};
+
+/// Makes `PartOf<Weight>` if rows have weights, and `PartOf<Count>` otherwise, as `Base`.
+template <class Base, template <class> class PartOf, class... Arguments>
+std::unique_ptr<Base> make_by_mass(bool weighted, Arguments&&... arguments) {
+  if (weighted) return std::make_unique<PartOf<Weight>>(arguments...);
+  return std::make_unique<PartOf<Count>>(arguments...);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,117 @@
+#include "io/columns.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <set>
+
+#include "core/values.hpp"
+#include "scoresweep/error.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+template <class Predicate>
+std::vector<Index> columns_where(const Table& table, Predicate holds) {
+  std::vector<Index> found;
+  for (Index column = 0; column < std::ssize(table.columns()); ++column) {
+    if (!table.columns()[column].empty() && holds(table.columns()[column])) found.push_back(column);
+  }
+  return found;
+}
+
+std::string describe_columns(const Table& table) {
+  if (table.shape())
+    return fmt::format("It is an array of {} unnamed columns, numbered from 1.", table.columns().size());
+  return fmt::format(
+      "Its columns are: {}.{}", listed(table.columns(), 40),
+      table.columns().size() == 1
+          ? " The first line must be the header, with commas, tabs, semicolons or bars between the names."
+          : "");
+}
+
+[[noreturn]] void throw_absent(const Table& table, const Request& request, const std::string& name) {
+  throw InputError(
+      fmt::format("{} has no column '{}' for {}\n{}", table.name(), name, request.flag, describe_columns(table)));
+}
+
+/// One column, or none.
+std::vector<Index> find_named(const Table& table, const Request& request, const std::string& name) {
+  std::vector<Index> found = columns_where(table, [&](const std::string& column) { return column == name; });
+  if (found.empty())
+    found = columns_where(table, [&](const std::string& column) { return lower_case(column) == lower_case(name); });
+  if (found.size() > 1) {
+    throw InputError(fmt::format("{} has {} columns named '{}'\nGive {} the number of one: {} or {}.", table.name(),
+                                 found.size(), name, request.flag, found[0] + 1, found[1] + 1));
+  }
+  return found;
+}
+
+std::vector<Index> find_one(const Table& table, const Request& request, const std::string& name) {
+  std::vector<Index> found = find_named(table, request, name);
+  const double number = name.find_first_not_of("0123456789") == std::string::npos ? parse_double(name).value_or(0) : 0;
+  if (found.empty() && number >= 1 && number <= static_cast<double>(table.columns().size()))
+    found = {static_cast<Index>(number) - 1};
+  return found;
+}
+
+}  // namespace
+
+std::vector<Index> find_columns(const Table& table, const Request& request, const std::string& spec) {
+  std::vector<Index> found = find_one(table, request, spec);
+  if (!found.empty()) return found;
+  for (const auto piece : std::views::split(spec, ',')) {
+    const std::string name(trimmed(std::string_view(piece.begin(), piece.end())));
+    std::vector<Index> more = find_one(table, request, name);
+    if (more.empty())
+      more = columns_where(table,
+                           [&](const std::string& column) { return fnmatch(name.c_str(), column.c_str(), 0) == 0; });
+    if (more.empty()) throw_absent(table, request, name);
+    found.insert(found.end(), more.begin(), more.end());
+  }
+  if (found.empty() || std::set(found.begin(), found.end()).size() != found.size()) {
+    throw InputError(fmt::format("{} {} must name each column once\n{}", request.flag, spec, describe_columns(table)));
+  }
+  return found;
+}
+
+Index require_named(const Table& table, const Request& request, const std::string& name) {
+  const std::vector<Index> found = find_named(table, request, name);
+  if (found.empty()) throw_absent(table, request, name);
+  return found.front();
+}
+
+Index guess_column(const Table& table, const Request& request) {
+  const std::vector<Index> found = columns_where(table, [&](const std::string& column) {
+    return std::ranges::count(request.usual_names, lower_case(column)) > 0;
+  });
+  if (found.size() == 1) return found.front();
+  throw InputError(fmt::format("it is not evident which column of {} is meant for {}\n{} Name one with {}.",
+                               table.name(), request.flag, describe_columns(table), request.flag));
+}
+
+std::vector<Index> data_columns(const Table& table) {
+  const std::vector<std::string>& names = table.columns();
+  const bool indexed = names.size() > 1 && names[0].empty() && !names[1].empty();
+  std::vector<Index> all(names.size() - std::size_t{indexed});
+  std::iota(all.begin(), all.end(), Index{indexed});
+  return all;
+}
+
+std::vector<std::vector<std::string>> class_namings(const std::vector<std::string>& columns) {
+  std::vector<std::vector<std::string>> namings;
+  for (std::size_t prefix = 0; !columns.empty(); ++prefix) {
+    const auto shares = [&](const std::string& name) {
+      return name.size() > prefix && name.compare(0, prefix, columns.front(), 0, prefix) == 0;
+    };
+    if (!std::ranges::all_of(columns, shares)) break;
+    std::vector<std::string>& naming = namings.emplace_back();
+    for (const std::string& name : columns) naming.push_back(canonical_label(std::string_view(name).substr(prefix)));
+  }
+  return namings;
+}
+
+}  // namespace scoresweep::detail

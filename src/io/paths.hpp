@@ -1,0 +1,23 @@
+// From what the user typed to a list of files.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scoresweep::detail {
+
+/// Text order, except that runs of digits compare as numbers: part-2 comes before part-10.
+bool natural_less(std::string_view a, std::string_view b);
+
+/// The files of a folder or a pattern in natural order, or the one path. Empty if there are none.
+/// In a folder, names that start with "." or "_" are bookkeeping, and are left out.
+std::vector<std::string> find_files(const std::string& pattern);
+
+/// The same for several, but throws InputError for one that gives no files.
+std::vector<std::string> require_files(const std::vector<std::string>& patterns);
+
+/// Whether a path can be opened and read a second time, as a pipe cannot.
+bool can_reread(const std::string& path);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,78 @@
+#include "io/reshape.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/values.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+std::string text_at(const ArrayView& values, Index row) {
+  const Codec codec(values.type, Order::lowest_first);
+  const std::uint64_t bits = Column{values.data, values.type}.bits(row);
+  return values.names.empty() ? label_of(codec, codec.key(bits)) : values.names[bits];
+}
+
+std::string_view stripped(std::string_view text, std::string_view opening, std::string_view closing) {
+  text = trimmed(text);
+  const bool wrapped = text.size() >= 2 && opening.find(text.front()) != opening.npos &&
+                       closing[opening.find(text.front())] == text.back();
+  return wrapped ? trimmed(text.substr(1, text.size() - 2)) : text;
+}
+
+std::vector<std::string_view> split_list(std::string_view cell, const Names& classes) {
+  const auto is_class = [&](std::string_view text) { return classes.find(canonical_label(text)) != Names::none; };
+  if (is_class(cell)) return {cell};
+  cell = stripped(cell, "[({", "])}");
+  const bool punctuated = cell.find_first_of(",;|") != cell.npos || is_class(stripped(cell, "'\"", "'\""));
+  std::vector<std::string_view> labels;
+  while (!cell.empty()) {
+    const std::size_t end = std::min(cell.find_first_of(punctuated ? ",;|" : " "), cell.size());
+    if (const std::string_view label = stripped(cell.substr(0, end), "'\"", "'\""); !label.empty())
+      labels.push_back(label);
+    cell.remove_prefix(std::min(end + 1, cell.size()));
+  }
+  return labels;
+}
+
+}  // namespace
+
+ArrayView positive_scores(const MatrixView& pairs, int positive_column, bool logits, Bytes& storage) {
+  const Column scores{pairs.values.data, pairs.values.type};
+  const Index rows = pairs.values.size / 2;
+  const DataType type = logits ? DataType::f64 : scores.type;
+  storage.resize(rows * bytes_of(type));
+  with_word(type, [&]<class Word>(Word) {
+    for (Index row = 0; row < rows; ++row) {
+      std::uint64_t bits = scores.bits(2 * row + positive_column);
+      if (logits) {
+        const double own = value_of(bits, scores.type), other = scores.value(2 * row + 1 - positive_column);
+        bits = reinterpret_bits<std::uint64_t>(own == other ? 0.0 : own - other);  // equal infinities are level
+      }
+      reinterpret_cast<Word*>(storage.data())[row] = static_cast<Word>(bits);
+    }
+  });
+  return {storage.data(), rows, type};
+}
+
+std::vector<std::string> labels_in(const ArrayView& labels) {
+  constexpr Index most_rows = 1 << 16;
+  std::set<std::string> found;
+  for (Index row = 0; row < std::min(labels.size, most_rows); ++row)
+    found.insert(canonical_label(text_at(labels, row)));
+  std::erase_if(found, is_missing);
+  return {found.begin(), found.end()};
+}
+
+LabelLists::LabelLists(const ArrayView& cells, const Names& classes) : offsets{0} {
+  Names seen;
+  for (Index row = 0; row < cells.size; ++row) {
+    const std::string cell = text_at(cells, row);
+    for (const std::string_view label : split_list(cell, classes)) labels.push_back(seen.add(label));
+    offsets.push_back(std::ssize(labels));
+  }
+  names = seen.list();
+}
+
+}  // namespace scoresweep::detail

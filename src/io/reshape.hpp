@@ -1,0 +1,25 @@
+// Columns as users store them, rewritten as the evaluators take them.
+#pragma once
+
+#include "core/names.hpp"
+#include "io/table.hpp"
+
+namespace scoresweep::detail {
+
+/// One of two columns of scores or, for logits, that one minus the other. The view is into `storage`.
+ArrayView positive_scores(const MatrixView& pairs, int positive_column, bool logits, Bytes& storage);
+
+/// The distinct labels of some rows, in canonical form and without missing ones.
+std::vector<std::string> labels_in(const ArrayView& labels);
+
+/// Cells such as "cat;dog", "3 17" or "['a', 'b']", split into the labels they list.
+struct LabelLists {
+  std::vector<std::string> names;
+  std::vector<std::int32_t> labels;
+  std::vector<std::int64_t> offsets;
+
+  /// A cell that is one of `classes` is never split. An empty one lists nothing.
+  LabelLists(const ArrayView& cells, const Names& classes);
+};
+
+}  // namespace scoresweep::detail

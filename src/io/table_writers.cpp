@@ -1,0 +1,110 @@
+#include "io/table_writers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "core/values.hpp"
+#include "io/csv_records.hpp"
+#include "io/npy.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Ends a line with the numbers. An undefined one is an empty cell.
+void append_cells(std::string& text, std::initializer_list<Number> numbers) {
+  std::array<char, 32> digits{};
+  for (const Number number : numbers) {
+    const auto print = [&](auto value) {
+      return std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    };
+    if (!std::isnan(number)) text.append(digits.data(), std::visit(print, number.value()));
+    text += ',';
+  }
+  text.back() = '\n';
+}
+
+void write_csv_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce) {
+  std::vector<std::string> leads(std::max<std::size_t>(format.classes.size(), 1));
+  std::ranges::transform(format.classes, leads.begin(), [](const std::string& name) { return csv_quoted(name) + ','; });
+  file.append(fmt::format("{}threshold,tp,fp,recall,fpr,precision\n", format.classes.empty() ? "" : "class,"));
+  std::string text;
+  produce([&](std::span<const CurvePoint> points) {
+    text.clear();
+    for (const CurvePoint& point : points) {
+      text += leads[point.class_index];
+      append_cells(text, {shortened(point.threshold, format.score_type), point.tp, point.fp, point.recall, point.fpr,
+                          point.precision});
+    }
+    file.append(text);
+  });
+}
+
+std::u32string code_points(std::string_view text) {
+  std::u32string points;
+  for (const unsigned char byte : text) {
+    if ((byte & 0xC0) == 0x80 && !points.empty()) {
+      points.back() = std::min<char32_t>(points.back() << 6 | (byte & 0x3F), 0x10FFFF);
+    } else {
+      points += byte < 0x80 ? byte : byte & (0x7F >> std::countl_one(byte));
+    }
+  }
+  return points;
+}
+
+void write_npy_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce) {
+  std::vector<std::u32string> leads(std::max<std::size_t>(format.classes.size(), 1));
+  std::ranges::transform(format.classes, leads.begin(), code_points);
+  const std::size_t width = std::ranges::max(leads, {}, &std::u32string::size).size();
+  for (std::u32string& lead : leads) lead.resize(width);
+  bool weighted = false;
+  Index rows = 0;
+  const auto header = [&] {
+    return npy_header(fmt::format("[{0}('threshold', '<f8'), ('tp', '<{1}8'), ('fp', '<{1}8'), ('recall', '<f8'), "
+                                  "('fpr', '<f8'), ('precision', '<f8')]",
+                                  width == 0 ? "" : fmt::format("('class', '<U{}'), ", width), weighted ? 'f' : 'i'),
+                      rows);
+  };
+  file.append(header());
+  std::string bytes;
+  const auto append = [&](auto value) { bytes.append(reinterpret_cast<const char*>(&value), sizeof value); };
+  produce([&](std::span<const CurvePoint> points) {
+    bytes.clear();
+    for (const CurvePoint& point : points) {
+      weighted = std::holds_alternative<double>(point.tp.value());
+      bytes.append(reinterpret_cast<const char*>(leads[point.class_index].data()), 4 * width);
+      for (const Number number : {Number(double{point.threshold}), point.tp, point.fp})
+        std::visit(append, number.value());
+      for (const double rate : {point.recall, point.fpr, point.precision}) append(rate);
+    }
+    file.append(bytes);
+    rows += std::ssize(points);
+  });
+  file.overwrite(0, header());
+}
+
+}  // namespace
+
+void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce) {
+  (format.npy ? write_npy_curves : write_csv_curves)(file, format, produce);
+}
+
+void write_group_table(File& file, const std::function<void(const GroupSink&)>& produce) {
+  file.append("group,rows,positives,roc_auc,average_precision,tp,fp,fn,tn,f1\n");
+  std::string text;
+  produce([&](std::span<const GroupFigures> groups) {
+    text.clear();
+    for (const GroupFigures& one : groups) {
+      text += csv_quoted(one.group) + ',';
+      append_cells(
+          text, {one.rows, one.positives, one.roc_auc, one.average_precision, one.tp, one.fp, one.fn, one.tn, one.f1});
+    }
+    file.append(text);
+  });
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,55 @@
+// Documents as text for programs: JSON and CSV.
+#include <algorithm>
+
+#include "io/csv_records.hpp"
+#include "report/document.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Labels are bytes, and JSON is UTF-8: a byte that is not valid there becomes U+FFFD.
+std::string compact(const Document& value) { return value.dump(-1, ' ', false, Document::error_handler_t::replace); }
+
+void append_json(const Document& value, std::size_t depth, std::string& text) {
+  const auto is_plain = [](const Document& item) { return item.is_primitive(); };
+  if (value.empty() || value.is_primitive() || (value.is_array() && std::ranges::all_of(value, is_plain))) {
+    text += compact(value);
+    return;
+  }
+  text += value.is_array() ? '[' : '{';
+  for (const auto& item : value.items()) {
+    text.append("\n").append(2 * depth + 2, ' ');
+    if (value.is_object()) text.append("\"").append(item.key()).append("\": ");  // keys are ours, and need no escapes
+    append_json(item.value(), depth + 1, text);
+    text += ',';
+  }
+  text.back() = '\n';
+  text.append(2 * depth, ' ') += value.is_array() ? ']' : '}';
+}
+
+void append_csv(const Document& value, const std::string& path, std::string& text) {
+  if (value.is_structured()) {
+    for (const auto& item : value.items())
+      append_csv(item.value(), path.empty() ? item.key() : path + '.' + item.key(), text);
+    return;
+  }
+  text.append(path).append(",");
+  if (!value.is_null()) text += value.is_string() ? csv_quoted(value.get<std::string>()) : compact(value);
+  text += '\n';
+}
+
+}  // namespace
+
+std::string json_text(const Document& document) {
+  std::string text;
+  append_json(document, 0, text);
+  return text += '\n';
+}
+
+std::string csv_text(const Document& document) {
+  std::string text = "key,value\n";
+  append_csv(document, "", text);
+  return text;
+}
+
+}  // namespace scoresweep::detail

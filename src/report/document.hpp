@@ -1,0 +1,30 @@
+// Reports as JSON documents, from which every other form is made.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "scoresweep/scoresweep.hpp"
+
+namespace scoresweep::detail {
+
+using Document = nlohmann::ordered_json;
+
+/// Undefined is null, and the infinities are "inf" and "-inf".
+Document document_of(Number number);
+/// The reverse. Anything else is undefined.
+double number_in(const Document& value);
+
+/// Each has `schema`, `task`, the figures and `warnings`. The options say which keys were asked for.
+Document document_of(const BinaryReport& report, const BinaryOptions& options);
+Document document_of(const MulticlassReport& report, const MulticlassOptions& options);
+Document document_of(const MultilabelReport& report, const MultilabelOptions& options);
+Document document_of_counts(const Rates& rates, const std::vector<std::string>& warnings);
+Document document_of_counts(const MulticlassReport& report, const std::string& orientation);
+Document document_of(const std::vector<Device>& devices);
+
+/// Indented, with each list of plain values on one line.
+std::string json_text(const Document& document);
+/// `key,value` lines, where a key is a path as --require takes it.
+std::string csv_text(const Document& document);
+
+}  // namespace scoresweep::detail
