@@ -18,6 +18,7 @@ struct PairSource {
   PairBatch batch;
   Index classes;
 
+  __host__ __device__ Index size() const { return batch.rows; }
   template <class Mass>
   __device__ Index read(Index row, Mass& mass, Census& census) const {
     return batch.read(row, classes, mass, census);
@@ -28,8 +29,10 @@ struct ScoreSource {
   ScoreBatch batch;
   StoreLayout layout;
 
-  __device__ Index read(Index row, Count& /*mass*/, Census& census) const {
-    const TallyEntry<Count> entry = read_cell<Count>(batch, layout, row, 0, census);
+  __host__ __device__ Index size() const { return batch.cells(); }
+  __device__ Index read(Index cell, Count& /*mass*/, Census& census) const {
+    const Index column = batch.column_of(cell);
+    const TallyEntry<Count> entry = read_cell<Count>(batch, layout, cell - column * batch.rows, column, census);
     return entry.tied.empty() ? -1 : static_cast<Index>(2 * entry.key + entry.tied.positives);
   }
 };
@@ -56,7 +59,7 @@ __global__ void count_kernel(Source source, Index tile_rows, int shared_bins, Ma
 
   Census census;
   const Index begin = blockIdx.x * tile_rows;
-  const Index end = lesser(begin + tile_rows, source.batch.rows);
+  const Index end = lesser(begin + tile_rows, source.size());
   for (Index first = begin; first < end; first += block_threads) {
     const Index row = first + threadIdx.x;
     Mass mass{};
@@ -95,7 +98,7 @@ struct Histogram {
     const Index shared_bins = bins.size() * counter_bytes <= shared_limit ? bins.size() : 0;
     const Index tile_rows = std::max(least_tile_rows, 2 * shared_bins);  // so that emptying the counters pays
     launch(context, "counting", count_kernel<Mass, Source>,
-           {ceil_div(source.batch.rows, tile_rows), shared_bins * counter_bytes}, source, tile_rows,
+           {ceil_div(source.size(), tile_rows), shared_bins * counter_bytes}, source, tile_rows,
            static_cast<int>(shared_bins), bins.data(), census.data());
   }
 };

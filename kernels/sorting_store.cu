@@ -45,7 +45,7 @@ __device__ Item read_item(const ScoreBatch& batch, const StoreLayout& layout, In
   const Index cell = layout.counted ? index / 2 : index;
   if (cell >= batch.cells()) return {};
   const bool second = layout.counted && index % 2 == 1;
-  const Index column = batch.columns == 1 ? 0 : cell / batch.rows;
+  const Index column = batch.column_of(cell);
   Census found;
   const TallyEntry<Mass> entry = read_cell<Mass>(batch, layout, cell - column * batch.rows, column, found);
   if (!second) census += found;

@@ -15,6 +15,14 @@
 #define SCORESWEEP_SIMD(...) SCORESWEEP_PRAGMA(omp simd __VA_ARGS__)
 #endif
 
+#ifdef __CUDA_ARCH__
+#define SCORESWEEP_UNROLL _Pragma("unroll")
+#define SCORESWEEP_OUT_OF_LINE __noinline__
+#else
+#define SCORESWEEP_UNROLL
+#define SCORESWEEP_OUT_OF_LINE
+#endif
+
 namespace scoresweep::detail {
 
 using Index = std::int64_t;

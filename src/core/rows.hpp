@@ -99,6 +99,7 @@ struct ScoreBatch : Rows {
   Codec group_codec;
 
   SCORESWEEP_HOST_DEVICE Index cells() const { return rows * columns; }
+  SCORESWEEP_HOST_DEVICE Index column_of(Index cell) const { return columns == 1 ? 0 : cell / rows; }
 };
 
 /// One cell of a batch. `tied` is empty if it is dropped, faulty or weightless.

@@ -4,12 +4,6 @@
 #include "core/sums.hpp"
 #include "core/wide.hpp"
 
-#ifdef __CUDACC__
-#define SCORESWEEP_OUT_OF_LINE __noinline__
-#else
-#define SCORESWEEP_OUT_OF_LINE
-#endif
-
 namespace scoresweep::detail {
 
 enum class Goal : std::uint8_t {
@@ -53,28 +47,29 @@ struct ExactPoint {
   Uint128 tp, fp;
 };
 
-/// The sign of x's merit minus y's, for the goals that take the largest value.
-SCORESWEEP_HOST_DEVICE SCORESWEEP_OUT_OF_LINE inline int compare_merits(const Search& search, ExactPoint x,
-                                                                        ExactPoint y, ExactPoint total) {
-  if (search.goal == Goal::f_beta) {  // F is proportional to tp / (tp + fp + beta^2 P)
-    const Wide scale = Uint128{search.b} * search.b;
-    const Wide missed = Wide(Uint128{search.a} * search.a) * total.tp;
-    return compare((scale * (y.tp + y.fp) + missed) * x.tp, (scale * (x.tp + x.fp) + missed) * y.tp);
+/// The sign of x's merit minus y's, for the goals that take the largest value. Fractions are cross-multiplied.
+SCORESWEEP_HOST_DEVICE SCORESWEEP_OUT_OF_LINE inline int compare_merits(Search search, ExactPoint x, ExactPoint y,
+                                                                        ExactPoint total) {
+  if (search.goal == Goal::f_beta) {  // proportional to tp / (tp + fp + beta^2 P)
+    const Wide<2> scale = wide(Uint128{search.b} * search.b);
+    const Wide<4> missed = wide(Uint128{search.a} * search.a) * wide(total.tp);
+    return compare((scale * wide(y.tp + y.fp) + missed) * wide(x.tp),
+                   (scale * wide(x.tp + x.fp) + missed) * wide(y.tp));
   }
   if (search.goal == Goal::mcc) {  // proportional to (tp N - fp P) / sqrt(selected x left)
-    const Wide x_gain = Wide(x.tp) * total.fp, x_loss = Wide(x.fp) * total.tp;
-    const Wide y_gain = Wide(y.tp) * total.fp, y_loss = Wide(y.fp) * total.tp;
+    const Wide<4> x_gain = wide(x.tp) * wide(total.fp), x_loss = wide(x.fp) * wide(total.tp);
+    const Wide<4> y_gain = wide(y.tp) * wide(total.fp), y_loss = wide(y.fp) * wide(total.tp);
     const int x_sign = compare(x_gain, x_loss), y_sign = compare(y_gain, y_loss);
     if (x_sign != y_sign) return x_sign > y_sign ? 1 : -1;
-    const Wide x_top = distance(x_gain, x_loss), y_top = distance(y_gain, y_loss);
+    const Wide<4> x_top = distance(x_gain, x_loss), y_top = distance(y_gain, y_loss);
     const Uint128 all = total.tp + total.fp, x_selected = lesser(x.tp + x.fp, all),
                   y_selected = lesser(y.tp + y.fp, all);
-    return x_sign *
-           compare(x_top * x_top * y_selected * (all - y_selected), y_top * y_top * x_selected * (all - x_selected));
+    return x_sign * compare(x_top * x_top * (wide(y_selected) * wide(all - y_selected)),
+                            y_top * y_top * (wide(x_selected) * wide(all - x_selected)));
   }
-  const Wide gain = search.goal == Goal::saving ? search.b : total.fp;
-  const Wide price = search.goal == Goal::saving ? search.a : total.tp;
-  const int sign = compare(gain * x.tp + price * y.fp, gain * y.tp + price * x.fp);
+  const Wide<2> gain = wide(search.goal == Goal::saving ? search.b : total.fp);
+  const Wide<2> price = wide(search.goal == Goal::saving ? search.a : total.tp);
+  const int sign = compare(gain * wide(x.tp) + price * wide(y.fp), gain * wide(y.tp) + price * wide(x.fp));
   return search.goal == Goal::negated_youden ? -sign : sign;
 }
 

@@ -28,6 +28,10 @@ struct SweepPlan : FoldPlan {
   std::vector<Key> cuts;
   bool cut_per_segment = false;  ///< `cuts` holds one cut for each of the segments 0, 1, ...
   std::vector<Search> searches;
+  /// Only the masses and areas are wanted, so the negatives between two positives may count as one step.
+  bool areas_only = false;
+
+  static SweepPlan for_areas(const Codec& codec) { return {{codec}, {}, false, {}, true}; }
 
   Index sections() const { return cut_per_segment ? 2 : std::ssize(cuts) + 1; }
   /// Views the cuts, or a copy of them at `keys`.

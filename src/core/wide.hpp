@@ -5,66 +5,73 @@
 
 namespace scoresweep::detail {
 
-class Wide {
- public:
-  /// The widest product is a squared determinant times two margins: six factors of about 100 bits.
-  static constexpr int limbs = 10;
+/// Sizes are fixed and loops unrolled, so that these live in registers. Keep it so: with sizes known only at run
+/// time they went on the stack, where nvcc 13.0 gave two live ones the same slot.
+template <int limbs>
+struct Wide {
+  std::uint64_t limb[limbs] = {};
+};
 
-  SCORESWEEP_HOST_DEVICE Wide(Uint128 value) : size_(2) {
-    limb_[0] = static_cast<std::uint64_t>(value);
-    limb_[1] = static_cast<std::uint64_t>(value >> 64);
-    trim();
-  }
+SCORESWEEP_HOST_DEVICE inline Wide<2> wide(Uint128 value) {
+  return {{static_cast<std::uint64_t>(value), static_cast<std::uint64_t>(value >> 64)}};
+}
 
-  SCORESWEEP_HOST_DEVICE friend Wide operator*(const Wide& a, const Wide& b) {
-    Wide product(0);
-    for (int i = 0; i < a.size_; ++i) product.add_multiple(b, a.limb_[i], i);
-    return product;
-  }
-  SCORESWEEP_HOST_DEVICE friend Wide operator+(Wide a, const Wide& b) {
-    a.add_multiple(b, 1, 0);
-    return a;
-  }
-  /// |a - b|
-  SCORESWEEP_HOST_DEVICE friend Wide distance(const Wide& a, const Wide& b) {
-    const bool a_is_larger = compare(a, b) >= 0;
-    Wide rest = a_is_larger ? a : b;
-    const Wide& part = a_is_larger ? b : a;
-    Uint128 borrow = 0;
-    for (int i = 0; i < rest.size_; ++i) {
-      const Uint128 digit = Uint128{rest.limb_[i]} - part.limb_[i] - borrow;
-      rest.limb_[i] = static_cast<std::uint64_t>(digit);
-      borrow = digit >> 127;
-    }
-    rest.trim();
-    return rest;
-  }
-  /// The sign of a - b.
-  SCORESWEEP_HOST_DEVICE friend int compare(const Wide& a, const Wide& b) {
-    for (int i = greater(a.size_, b.size_) - 1; i >= 0; --i) {
-      if (a.limb_[i] != b.limb_[i]) return a.limb_[i] > b.limb_[i] ? 1 : -1;
-    }
-    return 0;
-  }
-
- private:
-  /// Adds other x factor x 2^(64 shift).
-  SCORESWEEP_HOST_DEVICE void add_multiple(const Wide& other, std::uint64_t factor, int shift) {
+template <int m, int n>
+SCORESWEEP_HOST_DEVICE inline Wide<m + n> operator*(Wide<m> a, Wide<n> b) {
+  Wide<m + n> product;
+  SCORESWEEP_UNROLL
+  for (int i = 0; i < m; ++i) {
     Uint128 carry = 0;
-    int place = shift;
-    for (; place < limbs && (place - shift < other.size_ || carry != 0); ++place) {
-      carry += Uint128{other.limb_[place - shift]} * factor + limb_[place];
-      limb_[place] = static_cast<std::uint64_t>(carry);
+    SCORESWEEP_UNROLL
+    for (int j = 0; j < n; ++j) {
+      carry += Uint128{a.limb[i]} * b.limb[j] + product.limb[i + j];
+      product.limb[i + j] = static_cast<std::uint64_t>(carry);
       carry >>= 64;
     }
-    size_ = greater(size_, place);
+    product.limb[i + n] = static_cast<std::uint64_t>(carry);
   }
-  SCORESWEEP_HOST_DEVICE void trim() {
-    while (size_ > 0 && limb_[size_ - 1] == 0) --size_;
-  }
+  return product;
+}
 
-  std::uint64_t limb_[limbs] = {};
-  int size_;  ///< Limbs from here on are zero.
-};
+/// The sum must fit.
+template <int limbs>
+SCORESWEEP_HOST_DEVICE inline Wide<limbs> operator+(Wide<limbs> a, Wide<limbs> b) {
+  Wide<limbs> sum;
+  Uint128 carry = 0;
+  SCORESWEEP_UNROLL
+  for (int i = 0; i < limbs; ++i) {
+    carry += Uint128{a.limb[i]} + b.limb[i];
+    sum.limb[i] = static_cast<std::uint64_t>(carry);
+    carry >>= 64;
+  }
+  return sum;
+}
+
+/// The sign of a - b.
+template <int limbs>
+SCORESWEEP_HOST_DEVICE inline int compare(Wide<limbs> a, Wide<limbs> b) {
+  int sign = 0;
+  SCORESWEEP_UNROLL
+  for (int i = 0; i < limbs; ++i) {
+    if (a.limb[i] != b.limb[i]) sign = a.limb[i] > b.limb[i] ? 1 : -1;
+  }
+  return sign;
+}
+
+/// |a - b|
+template <int limbs>
+SCORESWEEP_HOST_DEVICE inline Wide<limbs> distance(Wide<limbs> a, Wide<limbs> b) {
+  const bool ordered = compare(a, b) >= 0;
+  Wide<limbs> rest;
+  Uint128 borrow = 0;
+  SCORESWEEP_UNROLL
+  for (int i = 0; i < limbs; ++i) {
+    const std::uint64_t x = a.limb[i], y = b.limb[i];
+    const Uint128 digit = Uint128{ordered ? x : y} - (ordered ? y : x) - borrow;
+    rest.limb[i] = static_cast<std::uint64_t>(digit);
+    borrow = digit >> 127;
+  }
+  return rest;
+}
 
 }  // namespace scoresweep::detail

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "cpu/parts.hpp"
 #include "cpu/pieces.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -24,9 +25,10 @@ class Bins {
   virtual bool shed(const OpenScratch& /*scratch*/) { return false; }
 };
 
-/// A list for each class of each column or, if `by_key`, of each range of keys.
+/// A list for each class of each column or, if `by_key`, of each range of keys. The latter is null
+/// if the budget cannot afford so many lists.
 template <class Mass>
-std::unique_ptr<Bins<Mass>> make_list_bins(const StoreLayout& layout, bool by_key, int threads);
+std::unique_ptr<Bins<Mass>> make_list_bins(const StoreLayout& layout, bool by_key, const Means& means);
 
 /// A counter for each class of each 8- or 16-bit score.
 std::unique_ptr<Bins<Count>> make_histogram_bins(const StoreLayout& layout, int threads);

@@ -32,6 +32,19 @@ class ChunkedLists {
     }
   }
 
+  /// Appends `entry_at(i)` to one list, for each i in [begin, end).
+  template <class EntryAt>
+  void append_to(Index list, Index begin, Index end, EntryAt entry_at) {
+    while (begin < end) {
+      const auto used = static_cast<Index>(reinterpret_cast<std::uintptr_t>(ends_[list]) & (chunk_bytes_ - 1));
+      Entry* const out = used == 0 ? grow(list) : ends_[list];
+      const Index count = lesser(end - begin, (chunk_bytes_ - used) / Index{sizeof(Entry)});
+      for (Index i = 0; i < count; ++i) out[i] = entry_at(begin + i);
+      ends_[list] = out + count;
+      begin += count;
+    }
+  }
+
   Index size(Index list) const {
     const Chunk& newest = chunks_[newest_[list]];
     return newest.older_count * capacity() + (ends_[list] - newest.entries);

@@ -15,13 +15,13 @@ namespace {
 template <class Mass>
 class CpuCounting final : public Counting<Mass> {
  public:
-  explicit CpuCounting(int threads) : threads_(threads) {}
+  explicit CpuCounting(const cpu::Means& means) : means_(means) {}
 
   std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout) override {
-    return cpu::make_store<Mass>(layout, threads_);
+    return cpu::make_store<Mass>(layout, means_);
   }
   std::unique_ptr<PairCounter<Mass>> make_counter(Index classes) override {
-    return cpu::make_counter<Mass>(classes, threads_);
+    return cpu::make_counter<Mass>(classes, means_.threads);
   }
   std::unique_ptr<Sweepable<Mass>> adopt(std::span<const TallyEntry<Mass>> tally,
                                          std::optional<Placement<Mass>> placement) override {
@@ -29,26 +29,43 @@ class CpuCounting final : public Counting<Mass> {
   }
 
  private:
-  int threads_;
+  cpu::Means means_;
 };
 
-/// Writes one column for some rows. The copy lets the compiler see that the cells written are not the plan.
+/// Rewrites some rows of a matrix column by column.
 template <class Word>
-[[gnu::flatten]] void expand_column(const Expansion& shared, Index begin, Index end, Index column) {
-  Expansion expansion = shared;
+[[gnu::flatten]] void expand_tile(const Expansion& shared, Index begin, Index end) {
+  Expansion expansion = shared;  // a copy, so that the compiler can see that the cells written are not the plan
   expansion.scores.inner = expansion.truths.inner = 1;
-  if (expansion.actual != nullptr && expansion.cell_groups == nullptr && expansion.softmax == nullptr) {
-    for (Index row = begin; row < end; ++row)
-      expansion.write<Word>(row, column);  // the usual case, with no branch left
-  } else {
-    for (Index row = begin; row < end; ++row) expansion.write<Word>(row, column);
+  if (expansion.actual == nullptr || expansion.cell_groups != nullptr || expansion.softmax != nullptr) {
+    for (Index column = 0; column < expansion.columns(); ++column) {
+      for (Index row = begin; row < end; ++row) expansion.write<Word>(row, column);
+    }
+    return;
+  }
+  // One-vs-rest of the scores as they are is a transposition, and codes that are nearly all 0.
+  const Index columns = expansion.scores.columns;
+  const Word* const scores = static_cast<const Word*>(expansion.scores.data) + expansion.scores.start_of(0);
+  constexpr Index line_words = 64 / sizeof(Word), lookahead = 2 * line_words;
+  for (Index column = 0; column < columns; ++column) {
+    Word* const cells = static_cast<Word*>(expansion.cell_scores) + column * expansion.rows;
+    for (Index row = begin + column % line_words; row < end && column + lookahead < columns; row += line_words) {
+      __builtin_prefetch(&scores[row * columns + column + lookahead]);
+    }
+    for (Index row = begin; row < end; ++row) cells[row] = scores[row * columns + column];
+    std::memset(expansion.cell_codes + column * expansion.rows + begin, 0, end - begin);
+  }
+  for (Index row = begin; row < end; ++row) {
+    const Index own = expansion.actual[row];
+    for (Index column = greater<Index>(own, 0); column < (own < 0 ? columns : own + 1); ++column)
+      expansion.write<Word>(row, column);
   }
 }
 
 class CpuBackend final : public Backend {
  public:
   CpuBackend(int threads, Index budget)
-      : threads_(threads), budget_(budget), unweighted_(threads), weighted_(threads) {}
+      : threads_(threads), budget_(budget), unweighted_({threads, budget}), weighted_({threads, budget}) {}
 
   Memory memory() const override { return Memory::host; }
   Appetite appetite() const override {
@@ -69,11 +86,8 @@ class CpuBackend final : public Backend {
     const Index grain = ceil_div(cpu::task_cells, tile_rows * expansion.columns()) * tile_rows;
     with_word(expansion.scores.type, [&]<class Word>(Word) {
       parallel_spans(expansion.rows, grain, threads_, [&](Index begin, Index end, int /*worker*/) {
-        for (Index tile = begin; tile < end; tile += tile_rows) {
-          for (Index column = 0; column < expansion.columns(); ++column) {
-            expand_column<Word>(expansion, tile, std::min(end, tile + tile_rows), column);
-          }
-        }
+        for (Index tile = begin; tile < end; tile += tile_rows)
+          expand_tile<Word>(expansion, tile, std::min(end, tile + tile_rows));
       });
     });
   }

@@ -8,7 +8,8 @@
 namespace scoresweep::detail::cpu {
 namespace {
 
-constexpr Index lot_pieces = 1 << 16;  // groups swept at a time, which bounds the memory of their results
+constexpr Index lot_pieces =
+    1 << 13;  // groups swept at a time by each thread, which bounds the memory of their results
 
 /// Below the group is (key, class) where that fits 64 bits and the row counts once. Otherwise there is an index
 /// to the row's details: (key, class, mass).
@@ -53,7 +54,7 @@ class GroupBins final : public Bins<Mass> {
     for (Index index = 0; index < std::ssize(words_); ++index) {
       const std::uint64_t group = upper_of(words_[index]);
       if (pieces.list.empty() || pieces.list.back().segment != group) {
-        if (std::ssize(pieces.list) == lot_pieces) {
+        if (std::ssize(pieces.list) == lot_pieces * threads_) {
           visit(pieces);
           pieces.list.clear();
         }

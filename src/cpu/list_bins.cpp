@@ -1,11 +1,13 @@
 // Rows scattered to lists. For 32-bit scores the top 17 key bits pick the list and the other 15 are stored, in two
 // bytes a row; a full list is then counted, not sorted.
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "core/parallel.hpp"
 #include "cpu/bins.hpp"
 #include "cpu/chunked_lists.hpp"
+#include "cpu/positive_ranks.hpp"
 #include "cpu/shed_lists.hpp"
 #include "cpu/sort.hpp"
 
@@ -14,6 +16,17 @@ namespace {
 
 constexpr int counted_bits = 15;  // two tables of this many 32-bit counters fit the second-level cache
 constexpr int sparseness = 8;     // a list with fewer rows than one in this many slots is quicker to sort
+constexpr int rareness = 32;  // with fewer positives than one in this many rows, the negatives are ranked, not sorted
+constexpr Index most_ranked = 1 << 14;  // past this the positives no longer stay in the cache
+
+constexpr Index least_chunk_bytes = 64;
+
+/// Scores may be spread over every list, each of which then has a chunk that is nearly empty.
+Index chunk_bytes_for(const StoreLayout& layout, Index lists, const Means& means) {
+  const auto affordable =
+      static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(means.slack_per_thread() / lists)));
+  return std::clamp<Index>(affordable, least_chunk_bytes, layout.one_of_many ? 256 : 1024);
+}
 
 /// List 2 b holds the negatives of bin b, and list 2 b + 1 its positives. An `Entry` is the key's stored bits; a
 /// 128-bit one has them above the row's mass.
@@ -23,13 +36,13 @@ class ListBins final : public Bins<Mass> {
 
  public:
   /// With `stored_bits`, the higher bits pick the bin; without, the column does.
-  ListBins(const StoreLayout& layout, std::optional<int> stored_bits, int threads)
+  ListBins(const StoreLayout& layout, std::optional<int> stored_bits, const Means& means)
       : type_(layout.codec.type()),
         by_key_(stored_bits.has_value()),
         shift_(stored_bits.value_or(0)),
         bins_(by_key_ ? Index{1} << (layout.codec.key_bits() - shift_) : layout.columns),
-        chunk_bytes_(layout.one_of_many || layout.columns > 4096 ? 256 : 1024),
-        shards_(threads) {}
+        chunk_bytes_(chunk_bytes_for(layout, 2 * bins_, means)),
+        shards_(means.threads) {}
 
   void add_plain(int worker, std::uint64_t segment, const void* keys, const std::int8_t* codes, Index count) override {
     if constexpr (!valued) {
@@ -41,8 +54,14 @@ class ListBins final : public Bins<Mass> {
         if (by_key_) {
           shard(worker).append(
               count, [=](Index i) { return 2 * static_cast<Index>(words[i] >> shift) + codes[i]; }, entry_at);
-        } else {
-          shard(worker).append(count, [=](Index i) { return 2 * static_cast<Index>(segment) + codes[i]; }, entry_at);
+          return;
+        }
+        if (bins_ == 1) return shard(worker).append(count, [=](Index i) { return Index{codes[i]}; }, entry_at);
+        // One of many columns is mostly negatives, so it is appended a run of one class at a time.
+        for (Index begin = 0, end = 0; begin < count; begin = end) {
+          const void* const change = std::memchr(codes + begin, 1 - codes[begin], count - begin);
+          end = change == nullptr ? count : static_cast<const std::int8_t*>(change) - codes;
+          shard(worker).append_to(2 * static_cast<Index>(segment) + codes[begin], begin, end, entry_at);
         }
       });
     }
@@ -54,11 +73,11 @@ class ListBins final : public Bins<Mass> {
       const auto bin = static_cast<Index>(by_key_ ? entry.key >> shift_ : entry.segment);
       const Key stored = entry.key & stored_mask();
       for_each_class(entry.tied, [&](bool positive, Mass mass) {
-        const auto list_at = [&](Index) { return 2 * bin + Index{positive}; };
+        const Index list = 2 * bin + Index{positive};
         if constexpr (valued) {
-          lists.append(1, list_at, [&](Index) { return pair_of(stored, pack(mass)); });
+          lists.append(1, [&](Index) { return list; }, [&](Index) { return pair_of(stored, pack(mass)); });
         } else {
-          lists.append(static_cast<Index>(mass), list_at, [&](Index) { return static_cast<Entry>(stored); });
+          lists.append_to(list, 0, static_cast<Index>(mass), [&](Index) { return static_cast<Entry>(stored); });
         }
       });
     }
@@ -78,7 +97,10 @@ class ListBins final : public Bins<Mass> {
     });
     std::vector<Buffers> scratch(threads);
     pieces.read = [&](const Piece<Mass>& piece, int worker, TallyBlock<Mass>& block) {
-      if (!counts() || piece.size < (Index{1} << shift_) / sparseness) {
+      const Index positives = size(2 * piece.start + 1);
+      if (block.areas_only && positives <= std::min(piece.size / rareness, most_ranked)) {
+        rank_bin(piece.start, scratch[worker], block);
+      } else if (!counts() || piece.size < (Index{1} << shift_) / sparseness) {
         sort_bin(piece.start, scratch[worker].sorted, block);
       } else if (valued || piece.size > UINT32_MAX) {
         count_bin(piece.start, scratch[worker].masses, block);
@@ -117,6 +139,7 @@ class ListBins final : public Bins<Mass> {
     std::vector<Entry> sorted;
     std::vector<std::uint32_t> counters;
     std::vector<Mass> masses;
+    PositiveRanks<Mass> ranks;
   };
 
   static Key key_of(Entry entry) {
@@ -183,15 +206,33 @@ class ListBins final : public Bins<Mass> {
     block.add_table(first_key(bin), &table[slots], table.data(), slots);
   }
 
+  void rank_bin(Index bin, Buffers& buffers, TallyBlock<Mass>& block) const {
+    buffers.sorted.clear();
+    gather(2 * bin + 1, buffers.sorted);
+    if (buffers.sorted.empty()) return block.add(first_key(bin), {{}, mass_in(2 * bin)});
+    sort(buffers.sorted);
+    PositiveRanks<Mass>& ranks = buffers.ranks;
+    ranks.clear();
+    for (const Entry positive : buffers.sorted) ranks.add_positive(key_of(positive), mass_of(positive));
+    ranks.index();
+    visit_list(2 * bin, [&](std::span<const Entry> chunk) {
+      ranks.add_negatives(chunk, [](Entry entry) { return key_of(entry); }, [](Entry entry) { return mass_of(entry); });
+    });
+    ranks.emit(first_key(bin), block);
+  }
+
+  void gather(Index list, std::vector<Entry>& entries) const {
+    visit_list(list, [&](std::span<const Entry> chunk) { entries.insert(entries.end(), chunk.begin(), chunk.end()); });
+  }
+
   void sort_bin(Index bin, std::vector<Entry>& sorted, TallyBlock<Mass>& block) const {
     const Index negative_count = size(2 * bin);
     const auto entries = static_cast<std::size_t>(negative_count + size(2 * bin + 1));
-    if (sorted.capacity() < entries) sorted = {};  // so that the old and the new are not held together
+    if (sorted.capacity() < entries)
+      std::vector<Entry>().swap(sorted);  // so that the old and the new are not held together
     sorted.clear();
     sorted.reserve(entries);
-    for (const Index list : {2 * bin, 2 * bin + 1}) {
-      visit_list(list, [&](std::span<const Entry> chunk) { sorted.insert(sorted.end(), chunk.begin(), chunk.end()); });
-    }
+    for (const Index list : {2 * bin, 2 * bin + 1}) gather(list, sorted);
     const std::span<Entry> negatives = std::span(sorted).first(negative_count);
     const std::span<Entry> positives = std::span(sorted).subspan(negative_count);
     sort(negatives);
@@ -222,22 +263,23 @@ class ListBins final : public Bins<Mass> {
 }  // namespace
 
 template <class Mass>
-std::unique_ptr<Bins<Mass>> make_list_bins(const StoreLayout& layout, bool by_key, int threads) {
+std::unique_ptr<Bins<Mass>> make_list_bins(const StoreLayout& layout, bool by_key, const Means& means) {
   const int key_bits = layout.codec.key_bits();
   std::optional<int> stored_bits;
   if (by_key) stored_bits = key_bits == 64 ? 48 : std::min(key_bits - 4, counted_bits);
+  if (stored_bits && (2 * least_chunk_bytes << (key_bits - *stored_bits)) > means.slack_per_thread()) return nullptr;
   if constexpr (!is_weight<Mass>) {
     const int bits = stored_bits.value_or(key_bits);
     if (!layout.counted && bits <= 16)
-      return std::make_unique<ListBins<Mass, std::uint16_t>>(layout, stored_bits, threads);
+      return std::make_unique<ListBins<Mass, std::uint16_t>>(layout, stored_bits, means);
     if (!layout.counted && bits <= 32)
-      return std::make_unique<ListBins<Mass, std::uint32_t>>(layout, stored_bits, threads);
-    if (!layout.counted) return std::make_unique<ListBins<Mass, std::uint64_t>>(layout, stored_bits, threads);
+      return std::make_unique<ListBins<Mass, std::uint32_t>>(layout, stored_bits, means);
+    if (!layout.counted) return std::make_unique<ListBins<Mass, std::uint64_t>>(layout, stored_bits, means);
   }
-  return std::make_unique<ListBins<Mass, Uint128>>(layout, stored_bits, threads);
+  return std::make_unique<ListBins<Mass, Uint128>>(layout, stored_bits, means);
 }
 
-template std::unique_ptr<Bins<Count>> make_list_bins(const StoreLayout&, bool, int);
-template std::unique_ptr<Bins<Weight>> make_list_bins(const StoreLayout&, bool, int);
+template std::unique_ptr<Bins<Count>> make_list_bins(const StoreLayout&, bool, const Means&);
+template std::unique_ptr<Bins<Weight>> make_list_bins(const StoreLayout&, bool, const Means&);
 
 }  // namespace scoresweep::detail::cpu

@@ -1,4 +1,5 @@
 // A dense confusion matrix for each thread.
+#include <array>
 #include <numeric>
 
 #include "core/parallel.hpp"
@@ -8,18 +9,31 @@
 namespace scoresweep::detail::cpu {
 namespace {
 
-/// Counts rows that have no weights, unless one has a flaw.
+constexpr Index tile_rows = 2048;
+
+/// Counts rows that have no weights, unless one has a flaw. Rows go to `low_bytes`, which for a thousand classes
+/// nearly fit the second-level cache, and carry from there into `cells`.
 template <class Code>
-bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classes, Count* cells) {
-  const auto* const actual = static_cast<const Code*>(batch.actual.data);
-  const auto* const predicted = static_cast<const Code*>(batch.predicted.data);
-  const bool flawed = vectorised([=] {
-    Code signs = 0;
-    for (Index row = begin; row < end; ++row) signs = static_cast<Code>(signs | actual[row] | predicted[row]);
+bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classes, std::uint8_t* low_bytes,
+                    Count* cells) {
+  const auto* const actual = static_cast<const Code*>(batch.actual.data) + begin;
+  const auto* const predicted = static_cast<const Code*>(batch.predicted.data) + begin;
+  const auto rows = static_cast<int>(end - begin);
+  std::array<std::int32_t, tile_rows> places;
+  const bool flawed = vectorised([=, out = places.data(), stride = static_cast<std::int32_t>(classes)] {
+    std::int32_t signs = 0;
+    SCORESWEEP_SIMD(reduction(| : signs))
+    for (int row = 0; row < rows; ++row) {
+      signs |= actual[row] | predicted[row];
+      out[row] = actual[row] * stride + predicted[row];
+    }
     return signs < 0;
   });
   if (flawed) return false;
-  for (Index row = begin; row < end; ++row) ++cells[actual[row] * classes + predicted[row]];
+  for (const std::int32_t place : std::span(places).first(rows)) {
+    if (++low_bytes[place] == 0) [[unlikely]]
+      cells[place] += 256;
+  }
   return true;
 }
 
@@ -32,20 +46,10 @@ class Counter final : public PairCounter<Mass> {
     parallel_spans(batch.rows, task_cells, static_cast<int>(shards_.size()), [&](Index begin, Index end, int worker) {
       Shard& shard = shards_[worker];
       shard.cells.resize(classes_ * classes_);
-      if constexpr (!is_weight<Mass>) {
-        const auto count =
-            batch.actual.type == DataType::i8 ? count_flawless<std::int8_t> : count_flawless<std::int32_t>;
-        if (batch.actual.type == batch.predicted.type && count(batch, begin, end, classes_, shard.cells.data())) {
-          shard.census.rows += end - begin;
-          return;
-        }
-      }
+      shard.low_bytes.resize(is_weight<Mass> ? 0 : classes_ * classes_);
       Census census;
-      for (Index row = begin; row < end; ++row) {
-        Mass mass{};
-        const Index cell = batch.read(row, classes_, mass, census);
-        if (cell >= 0) shard.cells[cell] += mass;
-      }
+      for (Index tile = begin; tile < end; tile += tile_rows)
+        add_tile(batch, tile, std::min(end, tile + tile_rows), shard, census);
       shard.census += census;
     });
   }
@@ -59,6 +63,8 @@ class Counter final : public PairCounter<Mass> {
     std::vector<Mass> sum(classes_ * classes_);
     for (const Shard& shard : shards_) {
       for (std::size_t cell = 0; cell < shard.cells.size(); ++cell) sum[cell] += shard.cells[cell];
+      for (std::size_t cell = 0; cell < shard.low_bytes.size(); ++cell)
+        sum[cell] += mass_of<Mass>(shard.low_bytes[cell], 1);
     }
     return sum;
   }
@@ -66,8 +72,25 @@ class Counter final : public PairCounter<Mass> {
  private:
   struct Shard {
     std::vector<Mass> cells;
+    std::vector<std::uint8_t> low_bytes;
     Census census;
   };
+
+  void add_tile(const PairBatch& batch, Index begin, Index end, Shard& shard, Census& census) const {
+    if constexpr (!is_weight<Mass>) {
+      const auto count = batch.actual.type == DataType::i8 ? count_flawless<std::int8_t> : count_flawless<std::int32_t>;
+      if (batch.actual.type == batch.predicted.type &&
+          count(batch, begin, end, classes_, shard.low_bytes.data(), shard.cells.data())) {
+        census.rows += end - begin;
+        return;
+      }
+    }
+    for (Index row = begin; row < end; ++row) {
+      Mass mass{};
+      const Index cell = batch.read(row, classes_, mass, census);
+      if (cell >= 0) shard.cells[cell] += mass;
+    }
+  }
 
   Index classes_;
   std::vector<Shard> shards_;

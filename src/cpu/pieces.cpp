@@ -80,6 +80,7 @@ class PieceFolder {
  public:
   PieceFolder(const SweepPlan& plan, const Pieces<Mass>& pieces, int worker)
       : plan_(plan), pieces_(pieces), worker_(worker), sums_(plan.sections()), best_(plan.searches.size()) {
+    block_.areas_only = plan.areas_only;
     block_.consume = [this] { consume(); };
   }
   PieceFolder(const PieceFolder&) = delete;

@@ -37,12 +37,13 @@ bool encode_flawless(const Word* scores, const std::int8_t* codes, int count, co
 template <class Mass>
 class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
  public:
-  Store(const StoreLayout& layout, int threads)
-      : PieceSweeper<Mass, RowStore<Mass>>(threads),
+  Store(const StoreLayout& layout, const Means& means)
+      : PieceSweeper<Mass, RowStore<Mass>>(means.threads),
         layout_(layout),
+        means_(means),
         plain_(!is_weight<Mass> && !layout.counted && layout.segments != Segments::by_group),
-        bins_(layout.segments == Segments::by_group ? make_group_bins<Mass>(layout, threads)
-                                                    : make_list_bins<Mass>(layout, false, threads)) {}
+        bins_(layout.segments == Segments::by_group ? make_group_bins<Mass>(layout, means.threads)
+                                                    : make_list_bins<Mass>(layout, false, means)) {}
 
   void add(const ScoreBatch& batch) override {
     const Index many = layout_.one_of_many ? 1 << 22 : 1 << 19;
@@ -94,7 +95,8 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
     if constexpr (!is_weight<Mass>) {
       if (layout_.codec.key_bits() <= 16) larger = make_histogram_bins(layout_, this->threads());
     }
-    if (!larger) larger = make_list_bins<Mass>(layout_, true, this->threads());
+    if (!larger) larger = make_list_bins<Mass>(layout_, true, means_);
+    if (!larger) return;
     this->trace({}, [&](std::span<const Step<Mass>> steps) {
       for (const TallyEntry<Mass>& entry : steps) larger->add(0, {&entry, 1});
     });
@@ -102,6 +104,7 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
   }
 
   StoreLayout layout_;
+  Means means_;
   bool plain_;
   std::unique_ptr<Bins<Mass>> bins_;
   Index cells_ = 0;
@@ -111,11 +114,11 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
 }  // namespace
 
 template <class Mass>
-std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout, int threads) {
-  return std::make_unique<Store<Mass>>(layout, threads);
+std::unique_ptr<RowStore<Mass>> make_store(const StoreLayout& layout, const Means& means) {
+  return std::make_unique<Store<Mass>>(layout, means);
 }
 
-template std::unique_ptr<RowStore<Count>> make_store(const StoreLayout&, int);
-template std::unique_ptr<RowStore<Weight>> make_store(const StoreLayout&, int);
+template std::unique_ptr<RowStore<Count>> make_store(const StoreLayout&, const Means&);
+template std::unique_ptr<RowStore<Weight>> make_store(const StoreLayout&, const Means&);
 
 }  // namespace scoresweep::detail::cpu

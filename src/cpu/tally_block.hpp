@@ -16,6 +16,7 @@ struct TallyBlock {
   std::array<Mass, capacity> positives;
   std::array<Mass, capacity> negatives;
   int size = 0;
+  bool areas_only = false;        ///< As in SweepPlan.
   std::function<void()> consume;  ///< Called with each full block, and the last.
 
   Counts<Mass> tied(int index) const { return {positives[index], negatives[index]}; }

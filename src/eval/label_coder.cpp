@@ -55,13 +55,26 @@ bool LabelCoder::Known::translate(const Word* values, Index count, Code* codes) 
     });
   }
   const std::int32_t* const table = small.data();
-  const std::size_t table_size = small.size();
-  for (Index i = 0; i < count; ++i) {
-    const std::int32_t code = values[i] < table_size ? table[values[i]] : find(values[i]);
-    if (code == unknown) return false;
-    codes[i] = static_cast<Code>(code);
+  const Word largest = vectorised([=] {
+    Word most = 0;
+    for (Index i = 0; i < count; ++i) most = greater(most, values[i]);
+    return most;
+  });
+  std::int32_t least = 0;
+  const auto look_up = [&](auto code_of) {
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i) {
+      const std::int32_t code = code_of(values[i]);
+      least = lesser(least, code);
+      codes[i] = static_cast<Code>(code);
+    }
+  };
+  if (largest < small.size()) {
+    look_up([table](Word bits) { return table[bits]; });
+  } else {
+    look_up([this](Word bits) { return find(bits); });
   }
-  return true;
+  return least != unknown;
 }
 
 void LabelCoder::begin_batch() { names_ = {}; }

@@ -109,7 +109,7 @@ class MulticlassPartOf final : public MulticlassPart {
     set_confusion(figures, pairs, options_);
     if (sums_) set_row_figures(figures, calibrated);
     if (each_) {
-      each_->sweep({{each_->layout().codec}}, [&](const SweepResult<Mass>& result) {
+      each_->sweep(SweepPlan::for_areas(each_->layout().codec), [&](const SweepResult<Mass>& result) {
         for (Index place = 0; place < result.size(); ++place)
           set_areas(figures.per_class[result.segments[place]], result.sum(place));
       });

@@ -1,12 +1,27 @@
 #include "eval/pair_table.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace scoresweep::detail {
 namespace {
 
 constexpr Index slice_dense_classes = 32;
 constexpr Index least_sparse_rows = 1 << 22;  // rows gathered before they are collapsed to pairs
+
+/// Two stable counting sorts: by column, then by row.
+template <class Mass>
+void sort_by_classes(std::span<Pair<Mass>> pairs) {
+  std::vector<Pair<Mass>> spare(pairs.size());
+  const auto pass = [](std::span<const Pair<Mass>> from, std::span<Pair<Mass>> to, std::int32_t Pair<Mass>::* member) {
+    std::vector<std::size_t> starts(std::ranges::max(from, {}, member).*member + 2);
+    for (const Pair<Mass>& pair : from) ++starts[pair.*member + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const Pair<Mass>& pair : from) to[starts[pair.*member]++] = pair;
+  };
+  pass(pairs, spare, &Pair<Mass>::predicted);
+  pass(spare, pairs, &Pair<Mass>::actual);
+}
 
 }  // namespace
 
@@ -15,7 +30,7 @@ void settle(std::vector<Pair<Mass>>& pairs) {
   const auto cell = [](const Pair<Mass>& pair) { return std::pair(pair.actual, pair.predicted); };
   // New pairs usually come as one sorted list after another.
   const auto tail = std::ranges::is_sorted_until(pairs, {}, cell);
-  if (!std::ranges::is_sorted(tail, pairs.end(), {}, cell)) std::ranges::sort(tail, pairs.end(), {}, cell);
+  if (!std::ranges::is_sorted(tail, pairs.end(), {}, cell)) sort_by_classes<Mass>({tail, pairs.end()});
   std::ranges::inplace_merge(pairs, tail, {}, cell);
   std::size_t kept = 0;
   for (const Pair<Mass>& pair : pairs) {

@@ -36,7 +36,7 @@ void set_areas(Figures& figures, const Sums<Mass>& sums) {
 /// Sets the micro areas from the tally of all cells.
 template <class Mass>
 void set_micro_areas(PerClassFigures& figures, Tally<Mass>& pooled) {
-  pooled.sweep({{pooled.layout().codec}},
+  pooled.sweep(SweepPlan::for_areas(pooled.layout().codec),
                [&](const SweepResult<Mass>& result) { set_areas(figures.micro, result.sum(0)); });
 }
 

@@ -158,7 +158,7 @@ void Tally<Mass>::sweep(const SweepPlan& plan, const SweepSink<Mass>& sink) {
         *cluster_, plan, [&](const SweepSink<Mass>& to) { std::ranges::for_each(own, std::cref(to)); }, stitch);
   }
   stitcher.finish();
-  outlines_ = std::move(outlines);
+  if (!plan.areas_only) outlines_ = std::move(outlines);
 }
 
 template <class Mass>

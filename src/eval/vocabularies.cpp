@@ -34,7 +34,9 @@ bool is_evidently_positive(std::string_view label) {
 }
 
 /// The pair that all of one or two labels belong to.
-const EvidentPair* pair_holding(const Names& labels) {
+const EvidentPair* pair_holding(const Names& spellings) {
+  Names labels;
+  for (const std::string& spelling : spellings.list()) labels.add(lower_case(spelling));
   const auto* found = std::ranges::find_if(evident_pairs, [&](const EvidentPair& pair) {
     return (labels.find(pair.negative) != Names::none) + (labels.find(pair.positive) != Names::none) == labels.size();
   });
@@ -105,7 +107,10 @@ std::int32_t BinaryVocabulary::code_label(const std::string& label, const Place&
                      place.field, place.row);
   }
   if (positive_) return static_cast<std::int32_t>(folded(label) == folded(*positive_));
-  if (folded_.size() > 2) throw_not_evident(place);
+  // Said now and not at the end, so that no long job is run or saved in vain.
+  const bool alike = match_case_ && folded_.size() == 2 && lower_case(folded_[0]) == lower_case(folded_[1]);
+  if (folded_.size() > 2 || alike || (folded_.size() == 2 && pair_holding(names()) == nullptr))
+    throw_not_evident(place);
   return static_cast<std::int32_t>(is_evidently_positive(lower_case(label)));
 }
 
@@ -117,10 +122,8 @@ Vocabulary::Foreknown BinaryVocabulary::foreknown_labels() const {
 std::string BinaryVocabulary::positive_class(std::vector<std::string>& warnings) const {
   const std::vector<std::string> labels = names().list();
   if (!positive_) {
-    Names lowered;
-    for (const std::string& label : labels) lowered.add(lower_case(label));
-    const EvidentPair* pair = pair_holding(lowered);
-    if (pair == nullptr || lowered.size() != folded_.size()) throw_not_evident({"labels"});
+    const EvidentPair* pair = pair_holding(names());
+    if (pair == nullptr) throw_not_evident({"labels"});
     // The least spelling, so that the order of the rows does not matter.
     std::optional<std::string> spelling;
     for (const std::string& label : labels) {

@@ -1,0 +1,88 @@
+// Ranking many negatives against a few sorted positives, which is all that the areas need, without sorting them.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "cpu/tally_block.hpp"
+
+namespace scoresweep::detail::cpu {
+
+template <class Mass>
+class PositiveRanks {
+ public:
+  /// Starts again, with no rows.
+  void clear() {
+    keys_.clear();
+    positives_.clear();
+  }
+
+  /// Positives come first, in ascending order.
+  void add_positive(Key key, Mass mass) {
+    if (keys_.empty() || keys_.back() != key) {
+      keys_.push_back(key);
+      positives_.emplace_back();
+    }
+    positives_.back() += mass;
+  }
+
+  /// Call between the positives and the negatives. It builds a table that takes a key nearly to its rank.
+  void index() {
+    constexpr std::size_t slots_per_key = 32, most_slots = 1 << 16;
+    negatives_.assign(2 * keys_.size() + 2, Mass{});
+    first_ = keys_.empty() ? 0 : keys_.front();
+    span_ = keys_.empty() ? 0 : keys_.back() - first_;
+    const std::size_t slots = std::min(slots_per_key * keys_.size() + 2, most_slots);
+    shift_ = static_cast<int>(std::bit_width(span_ / slots));
+    starts_.resize((span_ >> shift_) + 2);
+    std::size_t rank = 0;
+    for (std::size_t slot = 0; slot < starts_.size(); ++slot) {
+      while (rank < keys_.size() && (keys_[rank] - first_) >> shift_ < slot) ++rank;
+      starts_[slot] = static_cast<std::uint32_t>(rank);
+    }
+  }
+
+  template <class Entry, class KeyOf, class MassOf>
+  void add_negatives(std::span<const Entry> entries, KeyOf key_of, MassOf mass_of) {
+    const Key* const keys = keys_.data();
+    const std::uint32_t* const starts = starts_.data();
+    Mass* const negatives = negatives_.data();
+    const Key first = first_, span = span_;
+    const int shift = shift_;
+    for (const Entry entry : entries) {
+      const Key key = key_of(entry);
+      const Key slot = lesser(greater(key, first) - first, span) >> shift;
+      const std::uint32_t begin = starts[slot], end = starts[slot + 1];
+      std::size_t place = 2 * std::size_t{begin};
+      if (end == begin + 1) {
+        place += std::size_t{keys[begin] < key} + std::size_t{keys[begin] <= key};
+      } else if (end > begin) {
+        const Key* const found = std::lower_bound(keys + begin, keys + end, key);
+        place = 2 * (found - keys) + std::size_t{found != keys + end && *found == key};
+      }
+      negatives[place] += mass_of(entry);
+    }
+  }
+
+  /// Gives `block` each positive's step, and one step for all the negatives between two of them.
+  void emit(Key base, TallyBlock<Mass>& block) const {
+    for (std::size_t rank = 0; rank <= keys_.size(); ++rank) {
+      const Key between = rank == 0 ? 0 : keys_[rank - 1] + 1;
+      if (!is_zero(negatives_[2 * rank])) block.add(base + between, {{}, negatives_[2 * rank]});
+      if (rank < keys_.size()) block.add(base + keys_[rank], {positives_[rank], negatives_[2 * rank + 1]});
+    }
+  }
+
+ private:
+  std::vector<Key> keys_;
+  std::vector<Mass> positives_;
+  std::vector<Mass> negatives_;        ///< Before each key, and tied with it; then after the last.
+  std::vector<std::uint32_t> starts_;  ///< For each slot, the rank of the first key in or after it.
+  Key first_ = 0;
+  Key span_ = 0;
+  int shift_ = 0;
+};
+
+}  // namespace scoresweep::detail::cpu
