@@ -40,7 +40,7 @@ __device__ T combine_in_block(const T& own, T* shared, Absorb absorb) {
 template <class Mass>
 __global__ void search_kernel(Pieces<Mass> pieces, const Index* first_pieces, const Search* searches,
                               Index search_count, Index slabs, Step<Mass>* found) {
-  __shared__ alignas(Step<Mass>) std::byte shared[block_threads * sizeof(Step<Mass>)];
+  __shared__ std::uint64_t shared[block_threads * sizeof(Step<Mass>) / 8];  // shared memory cannot have constructors
   const Index slab = blockIdx.x % slabs;
   const Index place = blockIdx.x / slabs / search_count;
   const Judge<Mass> judge{searches[blockIdx.x / slabs % search_count], pieces.totals[place]};

@@ -169,7 +169,7 @@ ExitStatus evaluate_rows(const Arguments& arguments, Cluster* cluster) {
   std::vector<std::string> warnings;
   if (const std::optional<Share> shard = arguments.shard) {
     dataset.take_share(shard->index, shard->count);
-    shards = {shard->count, {shard->index}};
+    shards = {{fingerprint_of(dataset), shard->count, {shard->index}}};
     if (shard->count > 1)
       warnings.push_back(fmt::format("These figures are for shard {} of {} alone.", shard->index, shard->count));
   }
@@ -200,7 +200,7 @@ ExitStatus merge_summaries(const Arguments& arguments, Cluster* cluster, const s
       throw InputError(fmt::format("{} does not apply to the task of {}\nLeave it out.", option, paths.front()));
   }
   const ShardAudit audit = audit_shards(paths, arguments.allow_partial);
-  TaskOptions options = TaskEvaluator::saved_options(paths.front());
+  TaskOptions options = TaskEvaluator::saved_options(audit.first_with_rows);
   static_cast<RateOptions&>(options) = arguments.options;
   static_cast<Resources&>(options) = arguments.options;
   options.zero_division = arguments.options.zero_division;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "core/machine.hpp"
@@ -66,6 +67,34 @@ bool are_named(const std::vector<std::string>& columns) {
   return !columns.empty() && std::ranges::none_of(columns, &std::string::empty);
 }
 
+/// Scores and truths pair by position, which is surely a mistake if the same names come in two orders.
+void require_one_order(const std::vector<std::string>& scores, const std::vector<std::string>& truths) {
+  const auto folded_namings = [](std::vector<std::string> columns) {
+    std::ranges::transform(columns, columns.begin(), lower_case);
+    return class_namings(columns);
+  };
+  const auto sorted = [](std::vector<std::string> names) {
+    std::ranges::sort(names);
+    return names;
+  };
+  for (const auto& theirs : folded_namings(truths)) {
+    for (const auto& ours : folded_namings(scores)) {
+      if (ours == theirs || sorted(ours) != sorted(theirs)) continue;
+      throw InputError(
+          fmt::format("the scores ({}) and the truths ({}) are in different orders\nList the columns in one order.",
+                      listed(scores), listed(truths)));
+    }
+  }
+}
+
+/// 1 for a word that evidently means positive, 0 for one that means negative, and -1 for any other.
+int side_of(const std::string& label) {
+  static constexpr std::array words{"0",  "1",   "-1",  "255", "false",    "true",
+                                    "no", "yes", "neg", "pos", "negative", "positive"};
+  const auto* found = std::ranges::find(words, lower_case(label));
+  return found == words.end() ? -1 : static_cast<int>(found - words.begin()) % 2;
+}
+
 }  // namespace
 
 Feed::Feed(const Arguments& arguments)
@@ -116,15 +145,7 @@ std::vector<std::string> Feed::classes() {
   if (classes.empty() && arguments_.command == "multilabel" && !has_lists()) {
     const std::vector<std::string>& truths = names_of("--label");
     if (are_named(truths) || are_named(scores)) classes = are_named(truths) ? truths : scores;
-    // Columns pair by position, which is surely a mistake if the same names come in two orders.
-    for (const auto& ours : are_named(truths) && are_named(scores) ? class_namings(scores) : class_namings({})) {
-      for (const auto& theirs : class_namings(truths)) {
-        if (ours == theirs || !std::ranges::is_permutation(ours, theirs)) continue;
-        throw InputError(
-            fmt::format("the scores ({}) and the truths ({}) are in different orders\nList the columns in one order.",
-                        listed(scores), listed(truths)));
-      }
-    }
+    require_one_order(scores, truths);
   } else if (classes.empty() && are_named(scores)) {
     const ArrayView first = view(dataset_.peek(), "--label").values;
     std::vector<std::string> labels = labels_in(first);
@@ -144,24 +165,21 @@ std::vector<std::string> Feed::classes() {
 
 int Feed::positive_column() {
   const std::vector<std::string>& columns = names_of("--score");
-  const std::string positive = lower_case(canonical_label(arguments_.options.positive.value_or("1")));
-  const std::vector<std::string> second_words{"1", "255", "true", "yes", "pos", "positive"},
-      first_words{"0", "-1", "false", "no", "neg", "negative"};
-  const auto is_in = [](const std::vector<std::string>& words, const std::string& word) {
-    return std::ranges::count(words, lower_case(word)) > 0;
-  };
+  const std::string positive = canonical_label(arguments_.options.positive.value_or("1"));
+  std::vector<std::string> labels = labels_in(view(dataset_.peek(), "--label").values);
+  std::erase(labels, canonical_label(arguments_.options.ignore_label.value_or("")));
+  const bool evident = side_of(positive) >= 0 &&
+                       std::ranges::all_of(labels, [](const std::string& label) { return side_of(label) >= 0; });
+  if (evident && !are_named(columns)) return side_of(positive);
   for (const auto& naming : class_namings(columns)) {
-    for (const int column : {0, 1}) {
-      if (arguments_.options.positive ? lower_case(naming[column]) == positive : is_in(second_words, naming[column]))
-        return column;
-    }
+    const auto column_of = [&](const std::string& label) {
+      return static_cast<int>(std::ranges::find(naming, lower_case(label), lower_case) - naming.begin());
+    };
+    if (evident && side_of(naming[0]) + side_of(naming[1]) == 1) return side_of(naming[0]) == side_of(positive) ? 0 : 1;
+    const bool names_labels =
+        std::ranges::all_of(labels, [&](const std::string& label) { return column_of(label) < 2; });
+    if (arguments_.options.positive && names_labels && column_of(positive) < 2) return column_of(positive);
   }
-  const std::vector<std::string> labels = labels_in(view(dataset_.peek(), "--label").values);
-  const auto is_evident = [&](const std::string& label) {
-    return is_in(first_words, label) || is_in(second_words, label) ||
-           label == canonical_label(arguments_.options.ignore_label.value_or(""));
-  };
-  if (is_evident(positive) && std::ranges::all_of(labels, is_evident)) return is_in(first_words, positive) ? 0 : 1;
   throw InputError(fmt::format(
       "{}: it is not evident which of the two score columns is the positive class's\nName one, as in --score FILE:2.",
       dataset_.locate(0, -1)));

@@ -6,12 +6,48 @@
 #include <map>
 
 #include "core/values.hpp"
+#include "io/paths.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+constexpr std::size_t most_named = 20;
+
+/// The file that holds each shard of one test set.
+using Holders = std::map<Index, std::string>;
+
+std::string describe_missing(const Holders& holders, Index count) {
+  std::vector<std::string> missing;
+  for (Index index = 0; index < count && missing.size() < most_named; ++index) {
+    if (!holders.contains(index)) missing.push_back(std::to_string(index));
+  }
+  const Index absent = count - std::ssize(holders);
+  return fmt::format("{} of the {} shards that go with {} {} missing: {}{}", absent, count, holders.begin()->second,
+                     absent == 1 ? "is" : "are", listed(missing, most_named),
+                     absent > std::ssize(missing) ? " and more" : "");
+}
+
+}  // namespace
+
+std::uint64_t fingerprint_of(const Dataset& dataset) {
+  constexpr Index sample_bytes = 1 << 12;
+  Writer evidence;
+  evidence.put(dataset.describe_columns());
+  for (const std::string& path : dataset.files()) {
+    if (!can_reread(path)) continue;
+    const std::shared_ptr<File> file = open_input(path);
+    std::string sample(std::min(file->size(), sample_bytes), '\0');
+    evidence.put(file->size());
+    for (const Index offset : {Index{0}, file->size() - std::ssize(sample)}) {
+      file->read(offset, sample.data(), std::ssize(sample));
+      evidence.put(checksum_of({reinterpret_cast<const std::uint8_t*>(sample.data()), sample.size()}));
+    }
+  }
+  return checksum_of(evidence.bytes);
+}
 
 ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partial) {
-  constexpr std::size_t most_named = 20;
   ShardAudit audit;
   const auto object = [&](const std::string& problem, const std::string& remedy) {
     if (!allow_partial)
@@ -20,41 +56,42 @@ ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partia
       audit.warnings.push_back("This is not one whole test set: " + problem + ".");
   };
   std::map<std::filesystem::path, std::string> files;
-  std::map<Index, std::string> holders;
-  std::string first_sharded;
+  std::map<std::pair<std::uint64_t, Index>, Holders> sets;
   for (const std::string& path : paths) {
-    const Shards own = SummaryHead::read(path).shards;
+    const SummaryHead head = SummaryHead::read(path);
+    if (head.has_rows && audit.first_with_rows.empty()) audit.first_with_rows = path;
     std::error_code unknown;
     if (!files.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path), unknown), path).second) {
       object(path + " is given twice", "Give it once");
     }
-    if (own.count == 0) continue;
-    if (first_sharded.empty()) first_sharded = path;
-    if (audit.shards.count == 0) audit.shards.count = own.count;
-    if (own.count != audit.shards.count) {
-      object(
-          fmt::format("{} is cut into {} shards, but {} into {}", path, own.count, first_sharded, audit.shards.count),
-          "Merge each set alone first");
-      continue;
-    }
-    for (const Index index : own.indices) {
-      const auto [holder, is_new] = holders.emplace(index, path);
-      if (!is_new)
-        object(fmt::format("shard {} of {} is in both {} and {}", index, own.count, holder->second, path),
-               "Leave one out");
-      audit.shards.indices.push_back(index);
+    for (const ShardSet& set : head.shards) {
+      for (const Index index : set.indices) {
+        const auto [holder, is_new] = sets[{set.fingerprint, set.count}].emplace(index, path);
+        if (!is_new)
+          object(fmt::format("shard {} of {} is in both {} and {}", index, set.count, holder->second, path),
+                 "Leave one out");
+      }
     }
   }
-  std::vector<std::string> missing;
-  for (Index index = 0; index < audit.shards.count && missing.size() < most_named; ++index) {
-    if (!holders.contains(index)) missing.push_back(std::to_string(index));
+  const Holders* previous = nullptr;
+  for (const auto& [identity, holders] : sets) {
+    const auto [fingerprint, count] = identity;
+    if (previous != nullptr && audit.shards.back().fingerprint == fingerprint) {
+      object(fmt::format("{} and {} cut one test set in different ways", previous->begin()->second,
+                         holders.begin()->second),
+             "Leave one way out");
+    }
+    if (std::ssize(holders) < count) {
+      object(describe_missing(holders, count),
+             sets.size() > 1
+                 ? "The summaries are of different inputs: make them again from the same files, in one order"
+                 : "Add the missing summaries");
+    }
+    previous = &holders;
+    ShardSet& set = audit.shards.emplace_back(ShardSet{fingerprint, count});
+    for (const auto& [index, path] : holders) set.indices.push_back(index);
   }
-  if (const Index count = audit.shards.count - std::ssize(holders); count > 0) {
-    object(fmt::format("{} of the {} shards {} missing: {}{}", count, audit.shards.count, count == 1 ? "is" : "are",
-                       listed(missing, most_named), count > std::ssize(missing) ? " and more" : ""),
-           "Add the missing summaries");
-  }
-  if (missing.empty() && audit.warnings.empty()) audit.shards = {};  // a whole set merges with others like any file
+  if (audit.first_with_rows.empty()) audit.first_with_rows = paths.front();
   return audit;
 }
 

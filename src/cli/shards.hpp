@@ -2,10 +2,16 @@
 #pragma once
 
 #include "eval/engine.hpp"
+#include "io/dataset.hpp"
 
 namespace scoresweep::detail {
 
+/// Tells test sets apart by their columns and by each file's size and two ends, in order. Names do not count, since
+/// nodes may mount the files in different places.
+std::uint64_t fingerprint_of(const Dataset& dataset);
+
 struct ShardAudit {
+  std::string first_with_rows;        ///< Or else the first of all.
   Shards shards;                      ///< What the summaries hold between them.
   std::vector<std::string> warnings;  ///< What `allow_partial` let pass.
 };

@@ -15,7 +15,9 @@ enum Flaw : std::int8_t {
   missing_weight = -5,
   missing_group = -6,
   missing_count = -7,
+  // These are errors even where missing values are dropped:
   bad_weight = -8,
+  ignored_prediction = -9,  ///< The row is kept, but its prediction is the ignored label, which is no class.
 };
 
 /// What became of the rows given to one of a back end's accumulators.
@@ -58,7 +60,7 @@ struct Rows {
     if (!(weight >= 0 && weight <= largest_weight)) flaw = weight != weight ? missing_weight : bad_weight;
     if (flaw == no_flaw) {
       census.rows += copies;
-    } else if (flaw == ignored || (drop_missing && flaw != bad_weight)) {
+    } else if (flaw == ignored || (drop_missing && flaw > bad_weight)) {
       census.dropped += copies;
     } else {
       census.fault = lesser(census.fault, static_cast<std::uint64_t>(16 * (first_row + row) - flaw));
@@ -135,6 +137,7 @@ struct PairBatch : Rows {
   }
   SCORESWEEP_HOST_DEVICE static int flaw_of(int actual_code, int predicted_code) {
     if (actual_code < 0) return actual_code;
+    if (predicted_code == ignored) return ignored_prediction;
     return predicted_code < 0 ? missing_prediction : no_flaw;
   }
 

@@ -37,17 +37,17 @@ void fold_areas(Sums<Mass>& sums, const FoldPlan& plan, const PositiveSteps<Mass
   sums.partial_area += partial;
 }
 
-void decode(const Codec& shared_codec, const Key* keys, int size, double* scores) {
-  const Codec codec = shared_codec;
-  if (codec.type() == DataType::f32) {
-    SCORESWEEP_SIMD()
-    for (int i = 0; i < size; ++i) scores[i] = reinterpret_bits<float>(codec.bits(static_cast<std::uint32_t>(keys[i])));
-  } else if (codec.type() == DataType::f64) {
-    SCORESWEEP_SIMD()
-    for (int i = 0; i < size; ++i) scores[i] = reinterpret_bits<double>(codec.bits(keys[i]));
-  } else {
-    for (int i = 0; i < size; ++i) scores[i] = codec.value(keys[i]);
-  }
+/// `Word` is as wide as `Real`, so that the loop vectorises.
+template <class Real, class Word>
+void decode_as(Codec codec, const Key* keys, int size, double* scores) {
+  SCORESWEEP_SIMD()
+  for (int i = 0; i < size; ++i) scores[i] = reinterpret_bits<Real>(codec.bits(static_cast<Word>(keys[i])));
+}
+
+void decode(const Codec& codec, const Key* keys, int size, double* scores) {
+  if (codec.type() == DataType::f32) return decode_as<float, std::uint32_t>(codec, keys, size, scores);
+  if (codec.type() == DataType::f64) return decode_as<double, std::uint64_t>(codec, keys, size, scores);
+  for (int i = 0; i < size; ++i) scores[i] = codec.value(keys[i]);
 }
 
 template <Link link, bool reversed, bool positive, class Mass>

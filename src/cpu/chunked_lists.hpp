@@ -29,6 +29,7 @@ class ChunkedLists {
         end = grow(list);
       *end = entry_at(i);
       ends[list] = end + 1;
+      __builtin_prefetch(reinterpret_cast<const char*>(end) + 32, 1);  // too many lists for the hardware to follow
     }
   }
 

@@ -175,6 +175,11 @@ class BinaryTask final : public GroupReporting {
     if (has(Role::positives) != has(Role::negatives) || has(Role::labels) == has(Role::positives)) {
       throw InputError("give either labels (--label), or counts of both classes (--positives and --negatives)");
     }
+    if (has(Role::positives) && (options_.positive || options_.ignore_label)) {
+      throw InputError(
+          "counted rows have no labels for --positive or --ignore-label\nLeave those out; to change the positive "
+          "class, swap the counts.");
+    }
     const bool needs_scores = has(Role::positives) || has(Role::groups) || !options_.at.empty() ||
                               options_.partial_auc || options_.logits || options_.lower_is_positive;
     if (needs_scores && !has(Role::scores)) {
@@ -185,6 +190,9 @@ class BinaryTask final : public GroupReporting {
   }
 
   bool needs_host() const override { return shape().counted || shape().named_groups; }
+  Index part_bytes() const override {
+    return table_bytes * (std::max<Index>(std::ssize(options_.at), 3) + 1 + options_.bins / 10);
+  }
   std::vector<LabelCoder*> coders() override { return {&label_coder_, &prediction_coder_, &group_coder_}; }
 
   void code(Chunk& chunk, Lane& lane) override {

@@ -7,8 +7,12 @@ namespace {
 
 SummaryHead read_head(Reader& in) {
   constexpr Index most_shards = Index{1} << 31;
-  SummaryHead head{Settings::read(in), {in.number_below(most_shards), {}}};
-  for (Index left = in.length(); left > 0; --left) head.shards.indices.push_back(in.number_below(head.shards.count));
+  SummaryHead head{Settings::read(in)};
+  for (Index sets = in.length(); sets > 0; --sets) {
+    ShardSet& set = head.shards.emplace_back(ShardSet{in.number(), in.number_below(most_shards)});
+    for (Index left = in.length(); left > 0; --left) set.indices.push_back(in.number_below(set.count));
+  }
+  head.has_rows = Reader(in).flag();
   return head;
 }
 
@@ -62,13 +66,18 @@ void Engine::reset() {
 void Engine::write(Archive& out, const Shards& shards) {
   settle();
   settings_.write(out);
-  out.put(shards.count);
-  out.put(shards.indices);
+  out.put(shards.size());
+  for (const ShardSet& set : shards) {
+    out.put(set.fingerprint);
+    out.put(set.count);
+    out.put(set.indices);
+  }
   change([&] { task_->write(out); });
 }
 
 void Engine::absorb(Task& into, ArchiveReader in) const {
-  settings_.require_compatible(read_head(in).settings);
+  const SummaryHead head = read_head(in);
+  if (head.has_rows || head.settings.task != settings_.task) settings_.require_compatible(head.settings);
   into.absorb(in);
   if (!in.done()) throw Malformed{};
 }

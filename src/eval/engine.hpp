@@ -11,16 +11,21 @@
 
 namespace scoresweep::detail {
 
-/// Which shares of a test set some rows are. A count of 0 means that they were not sharded.
-struct Shards {
+/// Which shares of one test set some rows are.
+struct ShardSet {
+  std::uint64_t fingerprint = 0;  ///< Of the test set's files and columns.
   Index count = 0;
   std::vector<Index> indices;
 };
+
+/// Rows that were never sharded are in none.
+using Shards = std::vector<ShardSet>;
 
 /// What a summary says of itself.
 struct SummaryHead {
   Settings settings;
   Shards shards;
+  bool has_rows = false;
 
   static SummaryHead read(const std::string& path);
 };

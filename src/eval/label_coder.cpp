@@ -120,7 +120,7 @@ void LabelCoder::code_on_host(const Field& field, Index cells, Index first_row, 
 DeviceLabelCoder& LabelCoder::device_coder(DataType type, Lane& lane) {
   auto& coder = device_coders_[type];
   if (coder) return *coder;
-  const Vocabulary::Foreknown foreknown = vocabulary_.foreknown();
+  const Vocabulary::Foreknown foreknown = vocabulary_.foreknown({Role::name(role_)});
   LabelTable table{{type, Order::lowest_first}, {}, {}, foreknown.otherwise};
   std::map<Key, std::int32_t> codes;
   for (const auto& [label, code] : foreknown.codes) {

@@ -27,7 +27,7 @@ class Vocabulary {
     std::vector<std::pair<std::string, std::int32_t>> codes;
     std::int32_t otherwise = ignored;
   };
-  virtual Foreknown foreknown() const { return {}; }
+  virtual Foreknown foreknown(const Place& /*place*/) const { return {}; }
 };
 
 class LabelCoder {

@@ -253,13 +253,18 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
     if (shape().score_type) classes_.fit_columns(shape().columns);
   }
   bool needs_host() const override { return !classes_.fixed(); }  // new classes can only be numbered there
+  Index part_bytes() const override {
+    constexpr Index most_matrix_classes = 1024, cell_bytes = 20;
+    const Index classes = classes_.names().size();
+    return table_bytes * (classes + 2) + (classes <= most_matrix_classes ? cell_bytes * classes * classes : 0);
+  }
   std::vector<LabelCoder*> coders() override { return {&label_coder_, &prediction_coder_}; }
 
   void code(Chunk& chunk, Lane& lane) override {
     const auto fits_bytes = [&] { return classes_.names().size() <= most_byte_classes; };
     const DataType type = classes_.fixed() && fits_bytes() ? DataType::i8 : DataType::i32;
     for (LabelCoder* coder : coders()) coder->code(chunk, type, lane, workspace().threads());
-    workspace().require_resident(Index{sizeof(ClassFigures)} * classes_.names().size(), "the figures of the classes");
+
     if (type == DataType::i8 || !fits_bytes() || workspace().on_host()) return;
     for (const std::size_t role : {Role::labels, Role::predicted}) {  // a quarter as much crosses the bus
       auto* const bytes = narrowed_.get<std::int8_t>(role, chunk.rows);

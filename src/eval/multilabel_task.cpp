@@ -304,6 +304,7 @@ class MultilabelTask final : public ListReading {
 
   void adopt_shape() override { classes_.fit_columns(shape().columns); }
   bool needs_host() const override { return !rule_.threshold; }
+  Index part_bytes() const override { return table_bytes * (shape().columns + 2); }
   std::vector<LabelCoder*> coders() override { return {&coder_}; }
   void code(Chunk& chunk, Lane& lane) override { coder_.code(chunk, DataType::i8, lane, workspace().threads()); }
   std::unique_ptr<Part> make_part(bool slice) override {

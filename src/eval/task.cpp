@@ -107,6 +107,7 @@ void Task::update(const Chunk& batch, void* stream) {
     check_weights(chunk);
     Lane& lane = in_place ? workspace_.lanes().front() : workspace_.next_lane();
     code(chunk, lane);
+    require_room();
     feed(*whole_, lane, chunk, drop_missing_);
     if (workspace_.on_host()) throw_first_fault();
     for (std::size_t index = 0; index < slicers_.size(); ++index)
@@ -127,7 +128,10 @@ Part& Task::slice_part(Slicer& slicer, std::int32_t code) {
     throw InputError(fmt::format("--by {} has more than {} values\nSlice by something coarser, or use --group.",
                                  slicer.by, most_slices));
   }
-  while (std::ssize(slicer.parts) <= code) slicer.parts.push_back(make_part(true));
+  while (std::ssize(slicer.parts) <= code) {
+    slicer.parts.push_back(make_part(true));
+    require_room();
+  }
   return *slicer.parts[code];
 }
 
@@ -148,6 +152,12 @@ void Task::feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk) {
   }
 }
 
+void Task::require_room() const {
+  Index parts = 1;
+  for (const Slicer& slicer : slicers_) parts += std::ssize(slicer.parts);
+  workspace_.require_resident(parts * part_bytes(), "the figures of the classes and slices");
+}
+
 void Task::throw_first_fault() {
   const Census census = whole_->census();
   if (census.fault == Census::no_fault) return;
@@ -165,6 +175,11 @@ void Task::throw_first_fault() {
     case missing_weight: throw missing("weight", "weights");
     case missing_group: throw missing("group", "groups");
     case missing_count: throw missing("count", "positives");
+    case ignored_prediction:
+      throw InputError(
+          "the prediction is the label of --ignore-label, which is not a class\nList it in --classes and use "
+          "`multiclass`, so that it counts as wrong.",
+          "predicted", census.faulty_row());
     default: throw_bad_weight("", census.faulty_row());
   }
 }
@@ -220,6 +235,7 @@ void Task::absorb(ArchiveReader& in) {
   }
   ++revision_;
   const Renumbering renumbering = absorb_labels(in);
+  require_room();
   whole_->absorb(in, renumbering);
   for (Slicer& slicer : slicers_) {
     for (const std::int32_t code : slicer.values.absorb(in)) slice_part(slicer, code).absorb(in, renumbering);

@@ -17,6 +17,9 @@ struct Renumbering {
   std::vector<std::int32_t> groups;
 };
 
+/// What one 2 x 2 table's rates take as figures, as a document and as text.
+inline constexpr Index table_bytes = 5 << 10;
+
 /// What a task holds for the whole test set, or for one slice.
 class Part {
  public:
@@ -69,6 +72,7 @@ class Task {
   void finish(Report<Figures>& report, FiguresOf figures_of) {
     for (const SliceEntry& slice : sorted_slices())
       report.slices.push_back({figures_of(*slice.part), slice.by, slice.value});
+    for (const Slicer& slicer : slicers_) warn_of_case(slicer.values.names().list(), report.warnings);
     report.backend = workspace_.on_host() ? "cpu" : "cuda";
     report.bytes_spilled = workspace_.storage()->bytes_spilled();
   }
@@ -93,6 +97,8 @@ class Task {
   virtual void adopt_shape() {}
   /// Whether a batch on the device must be read on the host for the task's own reasons.
   virtual bool needs_host() const { return false; }
+  /// About how much memory a part and its figures take that cannot be spilled, with their report.
+  virtual Index part_bytes() const = 0;
   virtual std::vector<LabelCoder*> coders() = 0;
   /// Replaces the chunk's labels with codes.
   virtual void code(Chunk& chunk, Lane& lane) = 0;
@@ -104,6 +110,7 @@ class Task {
   void feed(Part& part, Lane& lane, const Chunk& chunk, bool drop_missing);
   void feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk);
   Part& slice_part(Slicer& slicer, std::int32_t code);
+  void require_room() const;
   void throw_first_fault();
   std::vector<SliceEntry> sorted_slices();
 

@@ -70,13 +70,13 @@ LabelVocabulary::LabelVocabulary(const Options& options) {
 
 std::int32_t LabelVocabulary::code(std::string_view text, const Place& place) {
   const std::string label = canonical_label(text);
-  if (label == ignored_) return ignored;
+  if (ignores(label, place)) return ignored;
   return is_missing(label) ? missing_label : code_label(label, place);
 }
 
-Vocabulary::Foreknown LabelVocabulary::foreknown() const {
+Vocabulary::Foreknown LabelVocabulary::foreknown(const Place& place) const {
   Foreknown known = foreknown_labels();
-  if (ignored_) known.codes.emplace_back(*ignored_, ignored);
+  if (ignored_ && ignores(*ignored_, place)) known.codes.emplace_back(*ignored_, ignored);
   return known;
 }
 
@@ -210,8 +210,8 @@ void warn_of_case(const std::vector<std::string>& names, std::vector<std::string
   for (const std::string& name : names) {
     const std::int32_t number = lowered.add(lower_case(name));
     if (number < std::ssize(spellings)) {
-      warnings.push_back(fmt::format("'{}' and '{}' differ only in letter case, and count as different labels.",
-                                     spellings[number], name));
+      warnings.push_back(
+          fmt::format("'{}' and '{}' differ only in letter case, and are kept apart.", spellings[number], name));
       return;
     }
     spellings.push_back(name);

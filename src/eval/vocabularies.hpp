@@ -41,11 +41,16 @@ class LabelVocabulary : public Recording {
  public:
   explicit LabelVocabulary(const Options& options);
   std::int32_t code(std::string_view text, const Place& place) final;
-  Foreknown foreknown() const final;
+  Foreknown foreknown(const Place& place) const final;
 
  private:
   virtual std::int32_t code_label(const std::string& label, const Place& place) = 0;
   virtual Foreknown foreknown_labels() const = 0;
+  virtual bool may_be_class(const std::string& /*label*/) const { return false; }
+  /// Only a truth drops a row. To predict the ignored label is to be wrong, wherever it can be a class.
+  bool ignores(const std::string& label, const Place& place) const {
+    return label == ignored_ && (place.field == Role::name(Role::labels) || !may_be_class(label));
+  }
 
   std::optional<std::string> ignored_;
 };
@@ -83,6 +88,7 @@ class ClassVocabulary final : public LabelVocabulary {
  private:
   std::int32_t code_label(const std::string& label, const Place& place) override;
   Foreknown foreknown_labels() const override;
+  bool may_be_class(const std::string& label) const override { return !fixed_ || names().find(label) != Names::none; }
 
   bool fixed_;
   bool numbered_ = false;

@@ -88,8 +88,8 @@ class ArrayTable final : public Table {
                                                                        : "Save one array to each file."));
     }
     elements_ = bytes / layout_.element_size;
+    if (elements_ == 0) return;  // like an empty file, it has no columns
     find_columns(options.class_axis);
-    if (elements_ == 0) return;
     void* const start = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
     if (start == MAP_FAILED)
       throw MachineError(fmt::format("cannot map {}: {}", name(), std::generic_category().message(errno)));
@@ -101,9 +101,15 @@ class ArrayTable final : public Table {
     std::erase(lengths, 1);
     return layout_.records ? std::nullopt : std::optional(lengths);
   }
+  std::vector<Index> row_shape(const Selection& selection) const override {
+    std::vector<Index> lengths = layout_.shape;
+    if (!takes_elements(selection)) lengths.erase(lengths.begin() + column_axis_);
+    std::erase(lengths, 1);
+    return lengths;
+  }
   std::optional<Index> rows(const Selection& selection) const override { return extent(selection); }
   Index extent(const Selection& selection) const override {
-    return takes_elements(selection) || elements_ == 0 ? elements_ : elements_ / axes_[column_axis_].length;
+    return takes_elements(selection) ? elements_ : elements_ / axes_[column_axis_].length;
   }
   void restrict(Index begin, Index end) override {
     next_ = first_ = begin;

@@ -30,7 +30,8 @@ Index guess_column(const Table& table, const Request& request);
 /// The columns that a bare file stands for: all but a leading unnamed one, which is a row index.
 std::vector<Index> data_columns(const Table& table);
 
-/// The ways to read class names from column names: whole, and then without more and more of their common prefix.
+/// The ways to read class names from column names, by leaving out what they all start or end with. The likeliest
+/// comes first. There are none for unnamed columns.
 std::vector<std::vector<std::string>> class_namings(const std::vector<std::string>& columns);
 
 }  // namespace scoresweep::detail

@@ -134,6 +134,13 @@ bool CsvRecords::split_quoted(std::string_view text) {
   }
 }
 
+void CsvRecords::require_plain_count(std::string_view cell) const {
+  const std::size_t point = cell.find('.');
+  if (separator_ == ',' || point < 1 || point > 3 || cell.size() != point + 4 || cell.front() == '0') return;
+  throw Fault{"the point in " + std::string(cell) +
+              " may mark thousands or decimals\nWrite counts without thousands separators."};
+}
+
 std::string csv_quoted(std::string_view cell) {
   if (cell.find_first_of(",\"\r\n\t;|") == npos) return std::string(cell);
   std::string quoted = "\"";

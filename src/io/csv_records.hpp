@@ -20,6 +20,8 @@ class CsvRecords {
   bool next();
   /// Trimmed and unquoted. They are valid until the next call.
   std::span<const std::string_view> cells() const { return cells_; }
+  /// Throws Fault for a count such as 1.300 in a file whose separator suggests that the point may mark thousands.
+  void require_plain_count(std::string_view cell) const;
   /// The offset of the next record.
   Index position() const { return buffer_offset_ + static_cast<Index>(begin_); }
   /// Whether the record had a line break inside quotes.

@@ -138,6 +138,7 @@ class CsvTable final : public Table {
   }
 
   double number_in(std::string_view cell, Index column, Kind kind) const {
+    if (kind == Kind::count) records_.require_plain_count(cell);
     const std::optional<double> number = parse_double(cell);
     if (number && (kind != Kind::count || !(*number >= 0x1p53))) return *number;
     if (is_missing(cell)) return undefined;

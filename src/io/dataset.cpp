@@ -62,7 +62,8 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> req
     Stream& stream = streams_[source.stream];
     const Selection selection = choose(stream.table(), source.request, specs[index], tables.empty());
     for (const Index column : selection.columns) source.names.push_back(stream.table().columns()[column]);
-    source.slot = stream.select(source.request, selection);
+    source.columns = selection.columns;
+    source.slot = stream.select(source.request, specs[index], selection);
   }
   for (Stream& stream : streams_) stream.survey();
   marks_.resize(streams_.size());
@@ -111,6 +112,13 @@ std::vector<std::string> Dataset::files() const {
   return all;
 }
 
+std::string Dataset::describe_columns() const {
+  std::string text;
+  for (const Source& source : sources_)
+    text += fmt::format("{} {};", source.request.flag, fmt::join(source.columns, ","));
+  return text;
+}
+
 bool Dataset::can_restart() const { return std::ranges::all_of(streams_, &Stream::divisible); }
 
 bool Dataset::pairs_files(std::size_t stream) const {
@@ -133,13 +141,12 @@ void Dataset::check_lengths() {
     if (theirs) expected_rows_ = total(*theirs);
     if (!ours || !theirs) continue;
     for (std::size_t file = 0; pairs_files(other) && file < ours->size(); ++file) {
-      const std::vector<Index> a = leader.shapes()[file].value_or(std::vector<Index>{}),
-                               b = streams_[other].shapes()[file].value_or(std::vector<Index>{});
+      const std::vector<Index>&a = leader.shapes()[file], &b = streams_[other].shapes()[file];
       if (a != b && a.size() > 1 && (b.size() > 1 || (*ours)[file] != (*theirs)[file])) {
-        throw InputError(
-            fmt::format("{} has shape ({}), but {} has shape ({})\nArrays pair element by element. Pick a column with "
-                        "FILE:NUMBER, or use `multiclass` for a score for each class.",
-                        leader.files()[file], fmt::join(a, ", "), streams_[other].files()[file], fmt::join(b, ", ")));
+        throw InputError(fmt::format(
+            "the rows of {} have shape ({}), but those of {} have ({})\nArrays pair element by element. "
+            "Check --class-axis, pick a column with FILE:NUMBER, or use `multiclass` for a score for each class.",
+            leader.files()[file], fmt::join(a, ", "), streams_[other].files()[file], fmt::join(b, ", ")));
       }
       if ((*ours)[file] != (*theirs)[file]) throw_unequal(other, file, (*ours)[file], (*theirs)[file]);
     }

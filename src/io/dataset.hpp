@@ -16,6 +16,8 @@ class Dataset {
   /// What was taken without being named.
   const std::vector<std::string>& notes() const { return notes_; }
   std::vector<std::string> files() const;
+  /// Which columns each request reads.
+  std::string describe_columns() const;
   bool can_restart() const;
   /// How many rows will come, or 0 if that is not known.
   Index expected_rows() const { return expected_rows_; }
@@ -37,6 +39,7 @@ class Dataset {
     std::size_t stream = 0;
     std::optional<std::size_t> slot;  ///< None for "@file".
     std::vector<std::string> names;
+    std::vector<Index> columns;
   };
   /// From row `given` on, rows come from `file` of a stream, starting at `row`.
   struct Mark {

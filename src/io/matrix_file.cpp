@@ -11,6 +11,21 @@
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+/// Whether the last class is the margins that pandas, R or a spreadsheet adds.
+bool ends_with_totals(const MatrixFile& matrix) {
+  const std::string name = lower_case(matrix.classes.back());
+  const Index last = std::ssize(matrix.classes) - 1;
+  double inner = 0, corner = 0;
+  for (const ConfusionCell& cell : matrix.cells) {
+    if (cell.actual < last && cell.predicted < last) inner += cell.count;
+    if (cell.actual == last && cell.predicted == last) corner += cell.count;
+  }
+  return (name == "all" || name == "sum" || name.ends_with("total")) && std::abs(corner - inner) <= 1e-9 * inner;
+}
+
+}  // namespace
 
 MatrixFile read_matrix(const std::string& path, bool rows_are_actual) {
   const std::shared_ptr<File> file = open_input(path);
@@ -42,6 +57,7 @@ MatrixFile read_matrix(const std::string& path, bool rows_are_actual) {
               fmt::format("class '{}' is repeated, or is not in the header", clipped(cells.front())));
       has_row[own] = true;
       for (std::int32_t column = 0; column < classes.size(); ++column) {
+        records.require_plain_count(cells[column + 1]);
         const Number count = parse_number(cells[column + 1]).value_or(undefined);
         if (!(count >= 0) || std::isinf(count))
           require(false, fmt::format("\"{}\" is not a count", clipped(cells[column + 1])));
@@ -57,6 +73,11 @@ MatrixFile read_matrix(const std::string& path, bool rows_are_actual) {
         fmt::format("{}, {}: {}", file->name(), row == 0 ? "header" : fmt::format("row {}", row), fault.problem));
   }
   matrix.classes = classes.list();
+  if (ends_with_totals(matrix)) {
+    throw InputError(fmt::format(
+        "{}: '{}' holds the totals of the other rows and columns\nRemove it, or rename it if it is a class.",
+        file->name(), matrix.classes.back()));
+  }
   return matrix;
 }
 

@@ -17,12 +17,12 @@ Stream::Stream(std::vector<std::string> files, const TableOptions& options)
     first_header_ = table_->columns();
     if (!first_header_.empty()) return;
   }
-  throw InputError(fmt::format("{} is empty\nGive a file with a header line and some rows.",
+  throw InputError(fmt::format("{} is empty\nGive data with at least one row.",
                                files_.size() > 1 ? "each of " + listed(files_) : table_->name()));
 }
 
-std::size_t Stream::select(const Request& request, const Selection& selection) {
-  Choice& choice = choices_.emplace_back(Choice{request, selection, {}});
+std::size_t Stream::select(const Request& request, const std::optional<std::string>& spec, const Selection& selection) {
+  Choice& choice = choices_.emplace_back(Choice{request, spec, selection, {}});
   for (const Index column : selection.columns) choice.names.push_back(first_header_[column]);
   selections_.push_back(selection);
   values_.emplace_back();
@@ -35,7 +35,11 @@ std::vector<Selection> Stream::selections_for(const Table& table) const {
     Selection& selection = selections.emplace_back(choice.selection);
     const bool by_elements = selection.columns.empty();
     if (by_elements ? table.shape().has_value() : table.columns() == first_header_) continue;
-    if (by_elements || std::ranges::any_of(choice.names, &std::string::empty)) {
+    const auto named = [&] {
+      return choice.spec ? find_columns(table, choice.request, *choice.spec) : data_columns(table);
+    };
+    if (by_elements || std::ranges::any_of(choice.names, &std::string::empty) ||
+        (choice.names.size() > 1 && named().size() != choice.names.size())) {
       throw InputError(fmt::format("{} does not have the columns of the files before it\nGive {} files of one form.",
                                    table.name(), choice.request.flag));
     }
@@ -57,7 +61,7 @@ void Stream::survey() {
     const bool empty = table->columns().empty();
     const Selection selection = empty ? Selection{} : selections_for(*table).front();
     starts_.push_back(starts_.back() + (empty ? 0 : table->extent(selection)));
-    if (selection.columns.empty()) shapes_[file] = table->shape();
+    shapes_[file] = table->row_shape(selection);
     rows.push_back(table->rows(selection).value_or(0));
     counted_in_bytes += Index{!empty && !table->rows(selection)};
   }

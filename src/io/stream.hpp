@@ -15,14 +15,14 @@ class Stream {
   const Table& table() const { return *table_; }
 
   /// Adds columns of the first file to read, and returns their slot. Later files are matched by name where they can be.
-  std::size_t select(const Request& request, const Selection& selection);
+  std::size_t select(const Request& request, const std::optional<std::string>& spec, const Selection& selection);
 
   /// Finds each file's extent. Call it once all is selected.
   void survey();
   /// Each file's rows, if all are known beforehand.
   const std::optional<std::vector<Index>>& rows_by_file() const { return rows_by_file_; }
-  /// Each file's shape, where it is an array taken element by element.
-  const std::vector<std::optional<std::vector<Index>>>& shapes() const { return shapes_; }
+  /// The shape of each file's rows.
+  const std::vector<std::vector<Index>>& shapes() const { return shapes_; }
   /// Whether `take_share` can be used: no file is a pipe.
   bool divisible() const { return divisible_; }
   /// Starts again, and reads only one of `count` equal parts of the whole extent.
@@ -45,6 +45,7 @@ class Stream {
  private:
   struct Choice {
     Request request;
+    std::optional<std::string> spec;  ///< None for a bare file.
     Selection selection;
     std::vector<std::string> names;
   };
@@ -59,7 +60,7 @@ class Stream {
   std::vector<Choice> choices_;
   std::vector<std::string> first_header_;
   std::optional<std::vector<Index>> rows_by_file_;
-  std::vector<std::optional<std::vector<Index>>> shapes_;
+  std::vector<std::vector<Index>> shapes_;
   std::vector<Index> starts_;  ///< Of each file within the whole extent, and its end.
   bool divisible_ = false;
   std::optional<std::pair<Index, Index>> share_;

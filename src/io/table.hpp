@@ -38,10 +38,12 @@ class Table {
   virtual ~Table() = default;
 
   const std::string& name() const { return name_; }
-  /// A plain array's are empty strings.
+  /// A plain array's are empty strings. An empty file or array has none.
   const std::vector<std::string>& columns() const { return columns_; }
   /// A plain array's shape, without its axes of length 1. Other tables have none.
   virtual std::optional<std::vector<Index>> shape() const { return std::nullopt; }
+  /// The same for the rows of a selection: without the axis of its columns. Other tables have no axes.
+  virtual std::vector<Index> row_shape(const Selection& /*selection*/) const { return {}; }
 
   /// The rows that a selection has, if that is known beforehand.
   virtual std::optional<Index> rows(const Selection& selection) const = 0;

@@ -50,7 +50,7 @@ std::u32string code_points(std::string_view text) {
     if ((byte & 0xC0) == 0x80 && !points.empty()) {
       points.back() = std::min<char32_t>(points.back() << 6 | (byte & 0x3F), 0x10FFFF);
     } else {
-      points += byte < 0x80 ? byte : byte & (0x7F >> std::countl_one(byte));
+      points += static_cast<char32_t>(byte & (0x7F >> std::countl_one(byte)));
     }
   }
   return points;

@@ -9,6 +9,7 @@ namespace scoresweep::detail {
 namespace {
 
 constexpr int schema = 1;
+constexpr std::size_t most_keys = 64;
 constexpr std::size_t most_matrix_classes = 1024;
 
 using Figure = std::pair<const char*, Number>;
@@ -24,11 +25,22 @@ void put_rates(Document& out, const Rates& rates) {
   if (rates.power_mean) put(out, {{"power_mean", *rates.power_mean}});
 }
 
+/// An object with room for `keys`. One that grows copies all that it holds.
+Document object_for(std::size_t keys) {
+  Document object = Document::object();
+  object.get_ref<Document::object_t&>().reserve(keys);
+  return object;
+}
+
 /// A list with an object for each item, which `fill(object, item)` fills.
 template <class Items, class Fill>
 Document list_of(const Items& items, Fill fill) {
+  std::size_t keys = most_keys;
   Document list = Document::array();
-  for (const auto& item : items) fill(list.emplace_back(Document::object()), item);
+  for (const auto& item : items) {
+    fill(list.emplace_back(object_for(keys)), item);
+    keys = list.back().size();
+  }
   return list;
 }
 
@@ -131,7 +143,12 @@ void put_figures(Document& out, const MultilabelFigures& f, const MultilabelOpti
   put_classes(out, f, options.only.ranking, score_type);
 }
 
-Document start(const char* task) { return {{"schema", schema}, {"task", task}}; }
+Document start(const char* task) {
+  Document out = object_for(most_keys);
+  out["schema"] = schema;
+  out["task"] = task;
+  return out;
+}
 
 template <class Figures, class TaskOptions>
 Document report_document(const char* task, const Report<Figures>& report, const TaskOptions& options) {
@@ -139,7 +156,8 @@ Document report_document(const char* task, const Report<Figures>& report, const 
   put_figures(out, report, options, report.score_type);
   if (!options.by.empty()) {
     out["slices"] = list_of(report.slices, [&](Document& one, const Slice<Figures>& slice) {
-      one = {{"by", slice.by}, {"value", slice.value}};
+      one["by"] = slice.by;
+      one["value"] = slice.value;
       put_figures(one, slice, options, report.score_type);
     });
   }

@@ -102,7 +102,7 @@ class Reader {
   std::vector<T> raw() {
     const std::string_view bytes = text();
     std::vector<T> values(bytes.size() / sizeof(T));
-    if (!values.empty()) std::memcpy(static_cast<void*>(values.data()), bytes.data(), values.size() * sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
     return values;
   }
 
