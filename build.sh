@@ -5,6 +5,6 @@ set -euo pipefail
 cd "$(dirname "$0")"
 source scripts/dependencies.sh
 
-provide_dependencies
+provide_dependencies build
 cmake --preset release "${cmake_options[@]}" "$@" >&2
 cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2

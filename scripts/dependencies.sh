@@ -48,8 +48,10 @@ conda_install() {
 
 has_cmake() { cmake --version 2>/dev/null | awk -F'[ .]' 'NR == 1 { ok = $3 * 100 + $4 >= 325 } END { exit !ok }'; }
 
+# provide_dependencies build|test
 provide_dependencies() {
-  local tool tools=()
+  local tool tools=() libraries=(libhwy-dev libcli11-dev nlohmann-json3-dev libfmt-dev libxxhash-dev)
+  [[ $1 != test ]] || libraries+=(libgtest-dev libgmock-dev)
   command -v "${CXX:-c++}" >/dev/null || apt_install g++
   has_cmake || tools+=(cmake)
   command -v ninja >/dev/null || tools+=(ninja)
@@ -58,6 +60,6 @@ provide_dependencies() {
     ((${#tools[@]} == 0)) || export PATH=$PWD/.deps/bin:$PATH
     cmake_options+=("-DCMAKE_PREFIX_PATH=$PWD/.deps")
   else
-    apt_install "${tools[@]/ninja/ninja-build}" libhwy-dev libcli11-dev nlohmann-json3-dev libfmt-dev libxxhash-dev "$@"
+    apt_install "${tools[@]/ninja/ninja-build}" "${libraries[@]}"
   fi
 }

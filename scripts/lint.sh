@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs the linters over the whole tree, or clang-tidy over the files named.
+# It needs a build with tests and benchmarks in build/, for the compile commands.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
+if (($# == 0)); then
+  files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-19 --dry-run --Werror
+  files '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources
+  ruff check .
+  ruff format --check .
+  mapfile -t sources < <(files '*.cpp' '*.cu')
+else
+  sources=("$@")
+fi
+
+# clang cannot use nvcc's commands, and its CUDA support includes a header that CUDA 13 no longer has.
+cuda=$(sed -n 's|^CMAKE_CUDA_COMPILER:[A-Z]*=\(.*\)/bin/nvcc$|\1|p' build/CMakeCache.txt)
+shim=$(mktemp -d)
+trap 'rm -r "$shim"' EXIT
+touch "$shim/texture_fetch_functions.h"
+
+tidy() {
+  local options=(-p build --extra-arg=-Wno-unknown-warning-option)
+  if [[ $1 == *.cu ]]; then
+    options=(-- -std=c++20 -xcuda --cuda-host-only "--cuda-path=$cuda" -nocudalib -Wno-unknown-cuda-version
+      -isystem "$cuda/include/cccl" -I "$shim" -I include -I src)
+  fi
+  if [[ -z $cuda && ($1 == kernels/* || $1 == tests/device_*) && $1 != kernels/absent.cpp ]]; then
+    echo "skipped $1: there is no CUDA here"
+  else
+    clang-tidy-19 --quiet "$1" "${options[@]}" 2> >(grep -v 'warnings\? generated' >&2)
+  fi
+}
+export -f tidy
+export cuda shim
+# shellcheck disable=SC2016 # the inner shell expands it
+printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy

@@ -1,0 +1,96 @@
+// Arithmetic and plumbing whose edges the evaluators' tests cannot reach.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "cli/progress.hpp"
+#include "core/elementary.hpp"
+#include "core/machine.hpp"
+#include "core/search.hpp"
+#include "core/values.hpp"
+#include "eval/areas.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+TEST(Elementary, AgreesWithLibm) {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> uniform;
+  for (int draw = 0; draw < 100'000; ++draw) {
+    const double x = std::ldexp(uniform(random), draw % 2 == 0 ? 0 : -(draw % 900));
+    ASSERT_NEAR(natural_log(x) / std::log(x), 1, 2e-15) << x;
+    ASSERT_NEAR(log_one_plus(x) / std::log1p(x), 1, 2e-15) << x;
+    ASSERT_NEAR(exp_of_negative(-700 * x) / std::exp(-700 * x), 1, 1e-15) << x;
+  }
+  EXPECT_EQ(natural_log(1), 0);
+  EXPECT_EQ(exp_of_negative(0), 1);
+  EXPECT_EQ(exp_of_negative(-740), std::exp(-740));
+  EXPECT_EQ(exp_of_negative(-std::numeric_limits<double>::infinity()), 0);
+}
+
+TEST(Keys, EveryHalfPrecisionThresholdReadsBack) {
+  for (const DataType type : {DataType::f16, DataType::bf16}) {
+    const Codec codec(type, Order::highest_first);
+    for (std::uint64_t bits = 0; bits <= 0xFFFF; bits += 7) {
+      if (codec.is_nan(bits)) continue;
+      const Number printed = shortened(number_of(codec, codec.key(bits)), type);
+      ASSERT_EQ(codec.value(last_key_reaching(codec, printed).value_or(0)), value_of(bits, type)) << bits;
+    }
+  }
+  EXPECT_EQ(shortened(0.7F, DataType::f32), 0.7);
+}
+
+TEST(Exactness, TheAucIsRoundedOnce) {
+  const Uint128 bottom = Uint128{1} << 120, half_way = (bottom >> 1) + (bottom >> 54);
+  EXPECT_EQ(rounded_quotient(half_way, bottom), 0.5);
+  EXPECT_EQ(rounded_quotient(half_way + 1, bottom), std::nextafter(0.5, 1));
+  EXPECT_EQ(rounded_quotient(bottom, 3 * bottom), 1.0 / 3);
+  EXPECT_EQ(rounded_quotient(bottom, bottom), 1);
+}
+
+TEST(Exactness, OneRowInAQuintillionDecidesASearch) {
+  constexpr Count big = Count{1} << 60;
+  for (const Goal goal : {Goal::youden, Goal::f_beta, Goal::mcc, Goal::saving}) {
+    const Judge<Count> judge{{goal}, {big + 12345, 2 * big + 1}};
+    EXPECT_GT(judge.compare({big, big / 3}, {big - 1, big / 3}), 0);
+    EXPECT_LT(judge.compare({big, big / 3 + 1}, {big, big / 3}), 0);
+    EXPECT_EQ(judge.compare({big, big / 3}, {big, big / 3}), 0);
+  }
+}
+
+TEST(Machine, TheLeastOfTheLimitsHolds) {
+  const std::string root = testing::TempDir() + "scoresweep-root-" + std::to_string(getpid());
+  const auto write = [&](const std::string& path, const char* text) {
+    std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
+    std::ofstream(root + path) << text;
+  };
+  for (const char* name : {"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"}) unsetenv(name);
+  write("/proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable: 800000 kB\n");
+  EXPECT_EQ(available_memory(root), 800'000 * 1024);
+  write("/proc/self/cgroup", "0::/job/step\n");
+  write("/sys/fs/cgroup/job/step/memory.max", "max\n");
+  write("/sys/fs/cgroup/job/memory.max", "500000000\n");
+  write("/sys/fs/cgroup/job/cpu.max", "50000 100000\n");
+  EXPECT_EQ(available_memory(root), 500'000'000);
+  EXPECT_EQ(available_threads(root), 1);
+  write("/proc/self/cgroup", "4:memory:/old\n");
+  write("/sys/fs/cgroup/memory/old/memory.limit_in_bytes", "400000000\n");
+  EXPECT_EQ(available_memory(root), 400'000'000);
+  setenv("SLURM_MEM_PER_NODE", "100", 1);
+  EXPECT_EQ(available_memory(root), 100 << 20);
+  unsetenv("SLURM_MEM_PER_NODE");
+  std::filesystem::remove_all(root);
+}
+
+TEST(Progress, GivesTheRateAndTheTimeLeft) {
+  const Status status{"reading", 250'000'000, 0.25, 25};
+  EXPECT_EQ(status.line(true), "reading [####            ] 25%, 250.0M rows, 10.0M rows/s, 0:01:15 left");
+  EXPECT_EQ((Status{"reading", 250'000'000, {}, 25}.line(false)), "reading, 250.0M rows, 10.0M rows/s");
+}
+
+}  // namespace
+}  // namespace scoresweep::detail
