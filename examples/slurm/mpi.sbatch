@@ -1,0 +1,10 @@
+#!/bin/bash
+# sbatch mpi.sbatch --score 'scores-*.npy' --label 'labels-*.npy'
+# For GPUs, add --gres=gpu:2. Each rank takes one of its node's.
+#SBATCH --job-name=scoresweep-mpi
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=2
+#SBATCH --mem=1G
+set -euo pipefail
+
+srun --mpi=pmix --kill-on-bad-exit scoresweep binary "$@" --mpi -o report.json
