@@ -23,7 +23,8 @@ trap 'rm -r "$shim"' EXIT
 touch "$shim/texture_fetch_functions.h"
 
 tidy() {
-  local options=(-p build --extra-arg=-Wno-unknown-warning-option)
+  # libstdc++ 12's own stable_sort calls a function that it deprecates, and clang reports that.
+  local options=(-p build --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error=deprecated-declarations)
   if [[ $1 == *.cu ]]; then
     options=(-- -std=c++20 -xcuda --cuda-host-only "--cuda-path=$cuda" -nocudalib -Wno-unknown-cuda-version
       -isystem "$cuda/include/cccl" -I "$shim" -I include -I src)
