@@ -105,5 +105,19 @@ TEST_P(DeviceInput, MatricesAreReadInTheirOwnLayout) {
       1);
 }
 
+TEST_P(DeviceInput, MoreClassesThanAByteCodesWithByteScores) {
+  constexpr int rows = 300, classes = 130;
+  const auto labels = integers(rows, classes, 1);
+  const auto scores = integers<std::uint8_t>(std::size_t{rows} * classes, 256, 2);
+  Options plain;
+  plain.backend = BackendChoice::cpu;
+  const MulticlassBatch batch{{}, upload(labels), {upload(scores), classes}};
+  const auto got = run<MulticlassEvaluator>(MulticlassOptions{}, batch);
+  const auto want = multiclass(labels, {scores, classes}, {plain});
+  EXPECT_EQ(got.macro.roc_auc, want.macro.roc_auc);
+  EXPECT_EQ(got.micro.roc_auc, want.micro.roc_auc);
+  EXPECT_EQ(got.kappa, want.kappa);
+}
+
 }  // namespace
 }  // namespace scoresweep::test
