@@ -18,6 +18,8 @@ find_package(fmt 9 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_path(SCORESWEEP_XXHASH_DIR xxhash.h REQUIRED)
+find_path(SCORESWEEP_BOOST_DIR boost/math/distributions.hpp REQUIRED) # conda-forge's headers have no CMake package
+find_path(SCORESWEEP_EIGEN_DIR Eigen/Dense PATH_SUFFIXES eigen3 REQUIRED)
 if(SCORESWEEP_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)

@@ -12,3 +12,11 @@ dependencies:
   - gmock >=1.12
   - benchmark >=1.7
   - xxhash >=0.8
+  - libboost-headers >=1.74
+  - eigen >=3.4
+  - zlib
+  - zstd
+  - libzip
+  - libarrow
+  - libparquet
+  - hdf5

@@ -1,6 +1,7 @@
 if(SCORESWEEP_HAS_CUDA)
-  scoresweep_layer(scoresweep_kernels sweep.cu sorting_store.cu counting.cu matrix_rows.cu label_coder.cu context.cpp
-                   uploader.cpp cuda_backend.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/absent.cpp$")
+  scoresweep_layer(scoresweep_kernels ${sources})
   target_link_libraries(scoresweep_kernels PRIVATE CUDA::cudart)
 else()
   scoresweep_layer(scoresweep_kernels absent.cpp)

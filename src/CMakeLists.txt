@@ -10,7 +10,10 @@ scoresweep_folder(scoresweep_cpu cpu scoresweep_core hwy::hwy hwy::hwy_contrib)
 scoresweep_folder(scoresweep_store store scoresweep_core)
 target_include_directories(scoresweep_store SYSTEM PRIVATE ${SCORESWEEP_XXHASH_DIR})
 
-scoresweep_folder(scoresweep eval scoresweep_store scoresweep_cpu scoresweep_kernels scoresweep_core)
+scoresweep_folder(scoresweep_stats stats scoresweep_core)
+target_include_directories(scoresweep_stats SYSTEM PRIVATE ${SCORESWEEP_BOOST_DIR} ${SCORESWEEP_EIGEN_DIR})
+
+scoresweep_folder(scoresweep eval scoresweep_stats scoresweep_store scoresweep_cpu scoresweep_kernels scoresweep_core)
 target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERSION}")
 target_compile_features(scoresweep INTERFACE cxx_std_20)
 target_include_directories(scoresweep INTERFACE ${PROJECT_SOURCE_DIR}/include)
@@ -34,3 +37,6 @@ if(MPI_CXX_FOUND)
   target_link_libraries(scoresweep_mpi PRIVATE scoresweep_settings MPI::MPI_CXX)
   set_target_properties(scoresweep_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Formats.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Page.cmake)

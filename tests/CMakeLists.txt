@@ -1,12 +1,14 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_executable(scoresweep_tests support/reference.cpp binary_test.cpp weights_groups_test.cpp multiclass_test.cpp
-               multilabel_test.cpp scale_test.cpp core_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/device_[^/]*$")
+add_executable(scoresweep_tests ${sources})
 target_link_libraries(scoresweep_tests PRIVATE scoresweep_settings scoresweep scoresweep_cli GTest::gmock_main)
 target_compile_options(scoresweep_tests PRIVATE -O1 -Wno-sign-compare) # half the time to build
 if(SCORESWEEP_HAS_CUDA)
-  target_sources(scoresweep_tests PRIVATE device_input_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS device_*_test.cpp)
+  target_sources(scoresweep_tests PRIVATE ${sources})
   target_link_libraries(scoresweep_tests PRIVATE CUDA::cudart)
 endif()
 

@@ -1,279 +1,38 @@
-// One definition of each option feeds the parser and the help.
+// The parser. It is the one file that includes CLI11, which is slow to compile.
 #include "cli/arguments.hpp"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <limits>
 
-#include "cli/option_values.hpp"
+#include "cli/option_builder.hpp"
 
 namespace scoresweep::detail {
-namespace {
 
-using Text = const std::string&;
-constexpr Index no_limit = std::numeric_limits<Index>::max();
-
-/// Adds options to one command, under the heading that was last set.
-class Builder {
- public:
-  Builder(CLI::App& app, Text name, Text job, Text example) : command_(*app.add_subcommand(name, job)) {
-    command_.footer("Example:\n  scoresweep " + name + example);
-  }
-
-  void group(Text heading) { heading_ = heading; }
-  void files(std::vector<std::string>& files, Text help) { command_.add_option("FILE", files, help)->type_name(""); }
-  void flag(Text name, bool& value, Text help) { command_.add_flag(name, value, help)->group(heading_); }
-
-  CLI::Option* value(Text name, Text shape, Text help, const std::function<void(Text)>& take) {
-    return command_.add_option_function<std::string>(name, take, help)->type_name(shape)->group(heading_);
-  }
-  template <class Target>
-  void text(Text name, Text shape, Target& target, Text help) {
-    value(name, shape, help, [&target, name](Text text) {
-      if (text.empty()) throw InputError(name + " is empty\nGive it a value.");
-      target = text;
-    });
-  }
-  template <class Target>
-  void real(Text name, Text shape, Target& target, Text help) {
-    value(name, shape, help, [&target, name](Text text) { target = parse_real(name, text); });
-  }
-  template <class Target>
-  void whole(Text name, Text shape, Target& target, Index least, Index most, Text help) {
-    value(name, shape, help,
-          [=, &target](Text text) { target = static_cast<Target>(parse_whole(name, text, least, most)); });
-  }
-  template <class Target>
-  void choice(Text name, Target& target, const std::vector<std::pair<std::string, Target>>& choices, Text help) {
-    std::string shape;
-    for (const auto& [word, meaning] : choices) shape += (shape.empty() ? "" : "|") + word;
-    value(name, shape, help, [=, &target](Text text) {
-      const auto found = std::ranges::find(choices, text, &std::pair<std::string, Target>::first);
-      if (found == choices.end()) throw InputError("cannot use " + name + " " + text + "\nGive one of " + shape + ".");
-      target = found->second;
-    });
-  }
-  /// An option that may be repeated, with one value each time or, if `commas`, several.
-  void list(Text name, Text shape, bool commas, Text help, const std::function<void(Text)>& take) {
-    const auto take_all = [take, commas](const CLI::results_t& texts) {
-      for (Text text : texts)
-        std::ranges::for_each(commas ? CLI::detail::split(text, ',') : CLI::results_t{text}, take);
-      return true;
-    };
-    command_.add_option(name, take_all, help)->type_name(shape)->group(heading_)->take_all();
-  }
-  void texts(Text name, Text shape, bool commas, std::vector<std::string>& target, Text help) {
-    list(name, shape, commas, help, [&target](Text text) { target.push_back(text); });
-  }
-
- private:
-  CLI::App& command_;
-  std::string heading_ = "Options";
-};
-
-void add_data(Builder& b, Arguments& a, Text scores, Text labels) {
-  b.files(a.data.files,
-          "Tables, folders or patterns that form one test set; - is standard input. With none, each data option names "
-          "its own FILE or FILE:COLUMN");
-  b.group("Data");
-  b.text("--score", "COLUMN", a.data.score, scores);
-  b.text("--label", "COLUMN", a.data.label, labels);
-  b.text("--weight", "COLUMN", a.data.weight, "How many copies of its row each row counts as");
-  b.texts("--by", "COLUMN", false, a.options.by, "Also report each slice of this column, or of @file. Repeatable");
-  b.choice("--missing", a.options.missing, {{"error", Missing::error}, {"drop", Missing::drop}},
-           "Stop at a missing value (the default), or drop and count its row");
-  b.text("--ignore-label", "V", a.options.ignore_label, "Drop and count the rows with this label");
-  b.flag("--logits", a.options.logits, "The scores are logits: sigmoid or softmax gives the probabilities");
+OptionBuilder::OptionBuilder(CLI::App& app, Text name, Text job, Text example)
+    : command_(*app.add_subcommand(name, job)) {
+  command_.footer("Example:\n  scoresweep " + name + example);
 }
 
-void add_classes(Builder& b, Arguments& a) {
-  b.texts("--classes", "A,B,...", true, a.classes, "The classes, in the order of the score columns");
-  b.whole("--class-axis", "A", a.data.class_axis, 0, 63,
-          "The axis of an array that holds the classes, from 0; by default the last");
+void OptionBuilder::files(std::vector<std::string>& files, Text help) {
+  command_.add_option("FILE", files, help)->type_name("");
 }
 
-void add_rates(Builder& b, Arguments& a) {
-  b.group("Figures");
-  b.real("--beta", "B", a.options.beta, "Add F-beta, which weighs recall B times as much as precision");
-  b.real("--power-mean", "P", a.options.power_mean, "Add the mean of order P of precision and recall");
+void OptionBuilder::operand(Text name, Text help, const Take& take) {
+  command_.add_option_function<std::string>(name, take, help)->type_name("")->required();
 }
 
-void add_zero_division(Builder& b, Arguments& a) {
-  b.choice("--zero-division", a.options.zero_division,
-           {{"0", ZeroDivision::zero}, {"1", ZeroDivision::one}, {"skip", ZeroDivision::skip}},
-           "What an undefined rate counts as in an average; 0 by default");
+void OptionBuilder::flag(Text name, bool& value, Text help) { command_.add_flag(name, value, help)->group(heading_); }
+
+void OptionBuilder::value(Text name, Text shape, Text help, const Take& take) {
+  command_.add_option_function<std::string>(name, take, help)->type_name(shape)->group(heading_);
 }
 
-void add_figures(Builder& b, Arguments& a) {
-  add_rates(b, a);
-  add_zero_division(b, a);
-  b.whole("--bins", "N", a.options.bins, 1, 1000, "Calibration bins; 10 by default");
-  b.list("--only", "FAMILY,...", true, "Compute only these of ranking, confusion and calibration", [&a](Text family) {
-    Families& only = a.options.only;
-    if (!a.has("--only")) only = {false, false, false};
-    a.given.emplace_back("--only");
-    if (family != "ranking" && family != "confusion" && family != "calibration") {
-      throw InputError("cannot use --only " + family + "\nGive some of ranking, confusion and calibration.");
-    }
-    only = {only.ranking || family == "ranking", only.confusion || family == "confusion",
-            only.calibration || family == "calibration"};
-  });
-}
-
-void add_rules(Builder& b, Arguments& a) {
-  b.texts("--at", "RULE", false, a.options.at,
-          "Report the rates at the threshold that RULE chooses: threshold=T, max-fpr=X, min-recall=X, min-precision=X, "
-          "top=K, "
-          "top=P%, cost=FP:FN, best-f1, best-fbeta, best-youden or best-mcc. Repeatable for two classes");
-}
-
-void add_partial_auc(Builder& b, Arguments& a) {
-  b.real("--partial-auc", "MAX_FPR", a.options.partial_auc, "Add the ROC area up to this false positive rate");
-}
-
-void add_ranks(Builder& b, Arguments& a) {
-  b.list("--top-k", "K", true, "Add the share of rows whose class is among the first K. Repeatable",
-         [&a](Text text) { a.top_k.push_back(static_cast<int>(parse_whole("--top-k", text, 1, 1'000'000'000))); });
-  b.flag("--ovo", a.ovo, "Add the one-vs-one ROC AUC");
-}
-
-void add_reports(Builder& b, Arguments& a) {
-  b.group("Output");
-  b.flag("--json", a.output.json, "Print JSON in place of the text report");
-  b.texts("-o,--output", "FILE", false, a.output.reports,
-          "Also write the report to a .json, .txt or .csv file. Repeatable");
-  b.texts("--require", "CONDITION", false, a.output.requirements,
-          "Exit with status 1 unless this holds, as in 'roc_auc>=0.8'. Repeatable");
-  b.flag("--quiet", a.output.quiet, "Print no progress, notes or warnings; and no text report if -o is given");
-}
-
-void add_tables(Builder& b, Arguments& a) {
-  add_reports(b, a);
-  b.text("--curve", "FILE", a.output.curve, "Write the ROC and precision-recall curves to a .csv or .npy file");
-  b.whole("--curve-points", "N", a.output.curve_points, 2, no_limit, "Thin each curve to at most N points");
-  b.text("--save", "FILE.sweep", a.output.save, "Save a summary, for `merge`");
-}
-
-void add_group_table(Builder& b, Arguments& a) {
-  b.text("--group-table", "FILE", a.output.group_table, "Write each group's figures to a .csv file");
-}
-void add_matrix(Builder& b, Arguments& a) {
-  b.text("--matrix", "FILE", a.output.matrix, "Write the confusion matrix to a .csv file");
-}
-
-void add_resources(Builder& b, Arguments& a, bool shards) {
-  b.group("Resources");
-  b.choice("--backend", a.options.backend,
-           {{"auto", BackendChoice::automatic}, {"cuda", BackendChoice::cuda}, {"cpu", BackendChoice::cpu}},
-           "Where to compute; auto takes a GPU if one is usable");
-  b.list("--devices", "0,1,...", true, "The GPUs to use",
-         [&a](Text text) { a.options.devices.push_back(static_cast<int>(parse_whole("--devices", text, 0, 1023))); });
-  b.whole("--threads", "N", a.options.threads, 1, 1024, "The most threads to use; by default, all that the job may");
-  b.value("--memory", "SIZE", "The memory budget, such as 4G; by default, most of what the job may use",
-          [&a](Text text) { a.options.memory = parse_bytes("--memory", text); });
-  b.value("--device-memory", "SIZE", "The budget on each GPU; by default, most of what is free",
-          [&a](Text text) { a.options.device_memory = parse_bytes("--device-memory", text); });
-  b.text("--scratch", "DIR", a.options.scratch, "Where to spill; by default TMPDIR, or /tmp");
-  if (shards)
-    b.value("--shard", "I/N|slurm", "Read only share I of N, counted from 0",
-            [&a](Text text) { a.shard = parse_shard(text); });
-  b.flag("--mpi", a.mpi, "Share the work among the ranks of an MPI job");
-}
-
-void add_binary(CLI::App& app, Arguments& a) {
-  Builder b(app, "binary", "Evaluate two classes, from scores or hard predictions",
-            " predictions.csv --score p_fraud --label is_fraud --at max-fpr=0.001");
-  add_data(b, a, "The scores; higher means more likely positive", "The true labels");
-  b.text("--predicted", "COLUMN", a.data.predicted, "Hard predictions, in place of --score");
-  b.text("--positives", "COLUMN", a.data.positives,
-         "With --negatives, the counts of rows that are already counted, in place of --label");
-  b.text("--negatives", "COLUMN", a.data.negatives, "See --positives");
-  b.text("--group", "COLUMN", a.data.group, "Also rank within each group of this column, or of @file");
-  b.text("--positive", "V", a.options.positive, "The positive label; all others are negative");
-  b.flag("--match-case", a.options.match_case, "Always keep labels apart that differ in letter case");
-  b.flag("--lower-is-positive", a.options.lower_is_positive, "Lower scores mean more likely positive");
-  b.real("--negative-rate", "R", a.options.negative_rate, "Only this share of negatives was kept: weigh each 1/R");
-  add_figures(b, a);
-  add_rules(b, a);
-  add_partial_auc(b, a);
-  add_tables(b, a);
-  add_group_table(b, a);
-  add_resources(b, a, true);
-}
-
-void add_multiclass(CLI::App& app, Arguments& a) {
-  Builder b(app, "multiclass", "Evaluate one of K classes, from K scores, hard predictions or both",
-            " --score logits.npy --label y.npy --logits --top-k 5");
-  add_data(b, a, "A score for each class: an array, a,b,c or a pattern such as 'p_*'", "The true classes");
-  b.text("--predicted", "COLUMN", a.data.predicted, "Hard predictions; by default, the class with the highest score");
-  add_classes(b, a);
-  add_figures(b, a);
-  add_ranks(b, a);
-  add_tables(b, a);
-  add_matrix(b, a);
-  add_resources(b, a, true);
-}
-
-void add_multilabel(CLI::App& app, Arguments& a) {
-  Builder b(app, "multilabel", "Evaluate K truths and K scores a row",
-            " --score scores.npy --label truths.csv --at best-f1");
-  add_data(b, a, "A score for each label: an array, a,b,c or a pattern such as 'p_*'",
-           "A 0/1 column for each label, or one column of lists such as cat;dog");
-  add_classes(b, a);
-  add_figures(b, a);
-  add_rules(b, a);
-  add_tables(b, a);
-  add_resources(b, a, true);
-}
-
-void add_merge(CLI::App& app, Arguments& a) {
-  Builder b(app, "merge", "Combine saved summaries into one report", " shards/*.sweep --at best-f1 -o report.json");
-  b.files(a.data.files, "Summaries that --save wrote, or folders or patterns of them");
-  b.flag("--allow-partial", a.allow_partial, "Go on even if a shard is missing or repeated");
-  add_figures(b, a);
-  add_rules(b, a);
-  add_partial_auc(b, a);
-  add_ranks(b, a);
-  add_tables(b, a);
-  add_group_table(b, a);
-  add_matrix(b, a);
-  add_resources(b, a, false);
-}
-
-void add_confusion(CLI::App& app, Arguments& a) {
-  Builder b(app, "confusion", "Rates from four counts, or from a confusion matrix", " --tp 5 --fp 3 --fn 7 --tn 7");
-  b.files(a.data.files, "A matrix as CSV, with class names along the top and down the side");
-  b.group("Data");
-  const auto count = [&](Text name, std::optional<Number>& target, Text help) {
-    b.value(name, "N", help, [&target, name](Text text) { target = parse_count(name, text); });
+void OptionBuilder::list(Text name, Text shape, bool commas, Text help, const Take& take) {
+  const auto take_all = [take, commas](const CLI::results_t& texts) {
+    for (Text text : texts) std::ranges::for_each(commas ? CLI::detail::split(text, ',') : CLI::results_t{text}, take);
+    return true;
   };
-  count("--tp", a.tp, "True positives");
-  count("--fp", a.fp, "False positives");
-  count("--fn", a.fn, "False negatives");
-  count("--tn", a.tn, "True negatives");
-  b.choice<std::string>("--orientation", a.orientation,
-                        {{"actual-rows", "actual-rows"}, {"predicted-rows", "predicted-rows"}},
-                        "What the rows of the matrix are; actual by default");
-  add_rates(b, a);
-  add_zero_division(b, a);
-  add_reports(b, a);
+  command_.add_option(name, take_all, help)->type_name(shape)->group(heading_)->take_all();
 }
-
-void add_generate(CLI::App& app, Arguments& a) {
-  Builder b(app, "generate", "Write seeded synthetic scores and labels",
-            " --rows 1e8 --seed 1 -o scores.npy --labels labels.npy");
-  b.whole("--rows", "N", a.rows, 1, Index{1} << 60, "How many rows");
-  b.whole("--seed", "S", a.synthetic.seed, 0, no_limit, "The same seed gives the same rows; 0 by default");
-  b.real("--prevalence", "P", a.synthetic.prevalence, "The share of positives; 0.1 by default");
-  b.real("--separation", "D", a.synthetic.separation,
-         "Standard deviations between the classes; 1.5 by default, for an AUC of 0.856");
-  b.text("-o,--output", "FILE", a.scores_file,
-         "A .csv, .tsv or .npy table of score and label; CSV goes to standard output by default");
-  b.text("--labels", "FILE", a.labels_file,
-         "Write the labels here (.npy, .u8, .csv), and the scores alone to -o (.npy, .f32, .csv)");
-}
-
-}  // namespace
 
 bool Arguments::has(const std::string& option) const { return std::ranges::count(given, option) > 0; }
 
@@ -286,10 +45,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       "`scoresweep COMMAND --help` lists a command's options.\n"
       "Exit status: 0 done, 1 a --require not met, 2 bad usage or input, 3 the machine failed.");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_binary, add_multiclass, add_multilabel, add_merge, add_confusion}) add(app, a);
-  Builder(app, "devices", "List the back ends and GPUs, and why any is unusable", "")
-      .flag("--json", a.output.json, "Print JSON");
-  add_generate(app, a);
+  add_commands(app, a);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

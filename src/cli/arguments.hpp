@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/output_arguments.hpp"
 #include "io/synthetic.hpp"
+#include "io/table.hpp"
 #include "scoresweep/scoresweep.hpp"
 
 namespace scoresweep::detail {
@@ -14,16 +16,7 @@ namespace scoresweep::detail {
 struct DataArguments {
   std::vector<std::string> files;
   std::string score, label, predicted, weight, positives, negatives, group;
-  Index class_axis = -1;
-};
-
-struct OutputArguments {
-  bool json = false;
-  bool quiet = false;
-  std::vector<std::string> reports;
-  std::vector<std::string> requirements;
-  std::string curve, group_table, matrix, save;
-  Index curve_points = 0;
+  TableOptions reading;
 };
 
 struct Share {

@@ -113,7 +113,7 @@ class Job {
   /// Every rank takes part in a curve or a group table, and the first writes it.
   void write_tables(const TaskReport& report) {
     const OutputArguments& output = arguments_.output;
-    CurveFormat format{extension_of(output.curve) == ".npy", {}, report.score_type};
+    CurveFormat format{extension_of(output.curve), {}, report.score_type};
     if constexpr (requires { report.classes; }) format.classes = report.classes;
     const auto curves = [&](const CurveSink& sink) { evaluator_.curve(sink, output.curve_points); };
     if (!output.curve.empty())
@@ -121,7 +121,8 @@ class Job {
     if constexpr (std::is_same_v<TaskEvaluator, BinaryEvaluator>) {
       const auto groups = [&](const GroupSink& sink) { evaluator_.group_table(sink); };
       if (!output.group_table.empty())
-        leads_ ? write_group_table(*outputs_.file(output.group_table), groups) : groups([](auto /*rows*/) {});
+        leads_ ? write_group_table(*outputs_.file(output.group_table), extension_of(output.group_table), groups)
+               : groups([](auto /*rows*/) {});
     }
     if constexpr (std::is_same_v<TaskEvaluator, MulticlassEvaluator>) {
       if (OutputFile* file = outputs_.file(output.matrix)) write_matrix(report, *file);

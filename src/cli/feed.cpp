@@ -60,7 +60,12 @@ std::vector<Request> requests_of(const Arguments& arguments) {
 TableOptions table_options(const Arguments& arguments) {
   const Index threads = arguments.options.threads > 0 ? arguments.options.threads : available_threads();
   const Index budget = arguments.options.memory > 0 ? arguments.options.memory : available_memory();
-  return {arguments.data.class_axis, std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21)};
+  TableOptions options = arguments.data.reading;
+  options.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21);
+  options.threads = static_cast<int>(threads);
+  options.memory = budget;
+  options.scratch = arguments.options.scratch;
+  return options;
 }
 
 bool are_named(const std::vector<std::string>& columns) {

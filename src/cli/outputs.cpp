@@ -9,6 +9,7 @@
 
 #include "core/values.hpp"
 #include "io/table.hpp"
+#include "io/table_writers.hpp"
 #include "report/text.hpp"
 
 namespace scoresweep::detail {
@@ -45,8 +46,8 @@ Outputs::Outputs(OutputArguments arguments, const std::vector<std::string>& inpu
   if (arguments_.curve_points > 0 && arguments_.curve.empty())
     throw InputError("--curve-points thins a curve file\nName one with --curve.");
   for (const std::string& path : arguments_.reports) open("-o", path, {".json", ".txt", ".csv"}, inputs);
-  if (!arguments_.curve.empty()) open("--curve", arguments_.curve, {".csv", ".npy"}, inputs);
-  if (!arguments_.group_table.empty()) open("--group-table", arguments_.group_table, {".csv"}, inputs);
+  if (!arguments_.curve.empty()) open("--curve", arguments_.curve, curve_extensions(), inputs);
+  if (!arguments_.group_table.empty()) open("--group-table", arguments_.group_table, group_table_extensions(), inputs);
   if (!arguments_.matrix.empty()) open("--matrix", arguments_.matrix, {".csv"}, inputs);
   if (!arguments_.save.empty()) open("--save", arguments_.save, {".sweep"}, inputs);
 }

@@ -31,6 +31,9 @@ struct Values {
 struct TableOptions {
   Index class_axis = -1;  ///< The axis of an array that holds its columns; -1 is the last.
   Index block_bytes = 1 << 20;
+  int threads = 1;
+  Index memory = 1 << 30;  ///< The whole job's budget, most of which the evaluator needs.
+  std::string scratch;     ///< The folder to spill to; empty for the default.
 };
 
 class Table {

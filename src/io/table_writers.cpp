@@ -90,10 +90,14 @@ void write_npy_curves(File& file, const CurveFormat& format, const std::function
 }  // namespace
 
 void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce) {
-  (format.npy ? write_npy_curves : write_csv_curves)(file, format, produce);
+  (format.extension == ".npy" ? write_npy_curves : write_csv_curves)(file, format, produce);
 }
 
-void write_group_table(File& file, const std::function<void(const GroupSink&)>& produce) {
+std::vector<std::string> curve_extensions() { return {".csv", ".npy"}; }
+std::vector<std::string> group_table_extensions() { return {".csv"}; }
+
+void write_group_table(File& file, const std::string& /*extension*/,
+                       const std::function<void(const GroupSink&)>& produce) {
   file.append("group,rows,positives,roc_auc,average_precision,tp,fp,fn,tn,f1\n");
   std::string text;
   produce([&](std::span<const GroupFigures> groups) {

@@ -8,14 +8,18 @@
 
 namespace scoresweep::detail {
 
+/// What the files' names may end in.
+std::vector<std::string> curve_extensions();
+std::vector<std::string> group_table_extensions();
+
 struct CurveFormat {
-  bool npy = false;                  ///< A structured array; otherwise CSV.
+  std::string extension;             ///< One of `curve_extensions`. A .npy file holds a structured array.
   std::vector<std::string> classes;  ///< None for a single curve.
   DataType score_type = DataType::f64;
 };
 
 /// Writes what `produce` gives its sink.
 void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce);
-void write_group_table(File& file, const std::function<void(const GroupSink&)>& produce);
+void write_group_table(File& file, const std::string& extension, const std::function<void(const GroupSink&)>& produce);
 
 }  // namespace scoresweep::detail

@@ -1,0 +1,1 @@
+# The libraries that read and write files, and the modules that hold the heavy ones.

@@ -1,0 +1,1 @@
+# Embeds the style and the script of the HTML report.

@@ -1,0 +1,18 @@
+// Tails and quantiles. They keep their relative accuracy far out, and for counts in the billions.
+#pragma once
+
+namespace scoresweep::detail {
+
+/// The z that leaves `confidence` of a standard normal between -z and z.
+double normal_reach(double confidence);
+/// The chance that a standard normal is further from 0 than z.
+double normal_two_sided(double z);
+/// The chance that a chi-squared variable exceeds x.
+double chi_squared_tail(double x, double degrees);
+
+/// The chances of exactly, at least and at most k successes in n trials that each succeed with chance p.
+double binomial_mass(double k, double n, double p);
+double binomial_at_least(double k, double n, double p);
+double binomial_at_most(double k, double n, double p);
+
+}  // namespace scoresweep::detail
