@@ -30,6 +30,7 @@ struct BinaryBatch : BatchBase {
   ArrayView predicted;
   ArrayView positives, negatives;  ///< For rows that are already counted.
   ArrayView groups;                ///< Ids to rank within.
+  ArrayView clusters;              ///< Ids of rows that are not independent, such as one patient's.
 };
 
 /// The table at the threshold that a rule chose. All but `rule` is undefined if no threshold meets it.
@@ -44,6 +45,14 @@ struct CalibrationBin {
   Number count;
   double mean_score = undefined;
   double positive_rate = undefined;
+};
+
+/// The highest-ranked rows, down to the first threshold that selects so many tenths of all.
+struct Decile {
+  int decile = 0;
+  Number threshold, rows, positives;
+  double gain = undefined;  ///< Their share of all positives.
+  double lift = undefined;
 };
 
 /// docs/metrics.md defines each figure.
@@ -73,6 +82,13 @@ struct BinaryFigures {
   double group_roc_auc_macro = undefined;
   std::uint64_t group_count = 0;  ///< 0 without groups.
   std::uint64_t groups_skipped = 0;
+  double roc_auc_se = undefined;
+  Interval roc_auc_ci;
+  std::string ci_method;  ///< "delong", "clustered" or "bootstrap"; empty if there is no interval.
+  double roc_auc_p_value = undefined;
+  Interval average_precision_ci;    ///< With `bootstrap`.
+  std::uint64_t cluster_count = 0;  ///< 0 without clusters.
+  std::vector<Decile> deciles;
 };
 
 using BinaryReport = Report<BinaryFigures>;

@@ -16,6 +16,9 @@ struct ClassFigures : Rates {
   Number threshold;  ///< Multilabel only.
   double roc_auc = undefined;
   double average_precision = undefined;
+  double roc_auc_se = undefined;
+  Interval roc_auc_ci;
+  Interval average_precision_ci;  ///< With `bootstrap`.
 };
 
 struct Averages {

@@ -56,6 +56,10 @@ struct MulticlassFigures : PerClassFigures {
   double ece = undefined;
   std::map<int, double> top_k_accuracy;
   std::optional<OneVsOne> ovo;
+  Interval accuracy_ci;
+  double no_information_rate = undefined;
+  double accuracy_p_value = undefined;
+  Interval mcc_ci, macro_f1_ci;  ///< With `bootstrap`.
 };
 
 using MulticlassReport = Report<MulticlassFigures>;

@@ -11,6 +11,12 @@ namespace scoresweep {
 /// The value of a figure that divides by zero or does not apply. Test for it with std::isnan.
 inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
+/// A confidence interval. Both ends are undefined where there is none.
+struct Interval {
+  double low = undefined;
+  double high = undefined;
+};
+
 /// An exact 64-bit integer or a double. Counts are integers unless rows have weights, and thresholds are integers
 /// when the scores are. It converts to double, so `point.tp / report.positives` works as written.
 class Number {

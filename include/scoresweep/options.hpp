@@ -17,6 +17,9 @@ enum class Missing : std::uint8_t { error, drop };
 /// What an undefined precision, recall, F1 or Jaccard index counts as in an average.
 enum class ZeroDivision : std::uint8_t { zero, one, skip };
 
+/// Calibration bins of equal width, or with equal shares of the rows.
+enum class Binning : std::uint8_t { width, mass };
+
 /// The families of figures to compute. Those left out are undefined in the report.
 struct Families {
   bool ranking = true;
@@ -24,10 +27,13 @@ struct Families {
   bool calibration = true;
 };
 
-/// Extra figures for each 2 x 2 table.
+/// Extra figures for each 2 x 2 table, and how uncertainty is stated.
 struct RateOptions {
   std::optional<double> beta;        ///< Adds `f_beta`.
   std::optional<double> power_mean;  ///< Adds the mean of this order of precision and recall.
+  double confidence = 0.95;          ///< Of every interval.
+  int bootstrap = 0;                 ///< Replicates for the intervals that have no formula.
+  std::uint64_t seed = 0;            ///< Of the bootstrap.
 };
 
 /// Where a job runs and what it may use. None of these changes a count, a threshold or an unweighted AUC.
@@ -49,6 +55,7 @@ struct Options : RateOptions, Resources {
   Missing missing = Missing::error;
   std::optional<std::string> ignore_label;  ///< Rows with this label are dropped and counted.
   std::vector<std::string> by;              ///< A name for each array in a batch's `by`.
+  Binning binning = Binning::width;
 };
 
 }  // namespace scoresweep

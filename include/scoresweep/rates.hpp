@@ -40,6 +40,11 @@ struct Rates {
   double lift = undefined;
   std::optional<double> f_beta;
   std::optional<double> power_mean;
+  Interval accuracy_ci, recall_ci, specificity_ci, precision_ci, npv_ci;
+  Interval f1_ci, mcc_ci;  ///< With `bootstrap`.
+  double no_information_rate = undefined;
+  double accuracy_p_value = undefined;
+  double mcnemar_p_value = undefined;
 };
 
 /// The rates of a table: `confusion(5, 3, 7, 7)` has precision 5/8 and recall 5/12.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "scoresweep/binary.hpp"
+#include "scoresweep/compare.hpp"
 #include "scoresweep/devices.hpp"
 #include "scoresweep/error.hpp"
 #include "scoresweep/multiclass.hpp"
 #include "scoresweep/multilabel.hpp"
+#include "scoresweep/statistics.hpp"

@@ -1,0 +1,84 @@
+// Two or more models of two classes, scored on the same rows.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "scoresweep/binary.hpp"
+
+namespace scoresweep {
+
+struct CompareOptions : BinaryOptions {
+  std::vector<std::string> names;       ///< One for each model, and at least two.
+  std::optional<std::string> baseline;  ///< Only the pairs that include this model are compared.
+};
+
+/// As BinaryBatch, with scores from each model. Their types may differ. A row that one model lacks is dropped for all.
+struct CompareBatch : BatchBase {
+  ArrayView labels;
+  std::vector<ArrayView> scores;
+  ArrayView positives, negatives;
+  ArrayView groups;
+  ArrayView clusters;
+};
+
+struct ModelFigures : BinaryFigures {
+  std::string name;
+  DataType score_type = DataType::f64;  ///< The type whose values the thresholds are.
+};
+
+/// Every difference is a's figure minus b's. Those of F1 and MCC, and McNemar's test, are at the first operating point.
+struct PairFigures {
+  std::string a, b;
+  double roc_auc_difference = undefined;
+  Interval roc_auc_difference_ci;
+  double delong_z = undefined;
+  double delong_p_value = undefined;
+  double delong_p_value_holm = undefined;
+  double mcnemar_p_value = undefined;
+  double log_loss_difference = undefined;
+  Interval log_loss_difference_ci;
+  double average_precision_difference = undefined;
+  double f1_difference = undefined;
+  double mcc_difference = undefined;
+  Interval average_precision_difference_ci, f1_difference_ci, mcc_difference_ci;  ///< With `bootstrap`.
+  bool curves_cross = false;
+  std::string verdict;
+};
+
+/// docs/statistics.md defines each figure.
+struct CompareFigures {
+  std::uint64_t rows = 0;
+  std::uint64_t rows_dropped = 0;
+  std::vector<ModelFigures> models;  ///< In the order given.
+  std::vector<PairFigures> pairs;    ///< In the order 1-2, 1-3, ..., 2-3, ...
+  std::string verdict;               ///< On the two best models, or on the baseline and the best of the others.
+};
+
+using CompareReport = Report<CompareFigures>;
+
+/// An Evaluator that keeps its rows, since pairing needs them, and so has no summary to save.
+class CompareEvaluator : private Evaluator<CompareOptions, CompareBatch, CompareFigures> {
+ public:
+  explicit CompareEvaluator(const CompareOptions& options) : Evaluator(options) {}
+
+  using Evaluator::compute;
+  using Evaluator::curve;  ///< A point's `class_index` is its model's.
+  using Evaluator::reset;
+  using Evaluator::update;
+  void merge(CompareEvaluator& other) { Evaluator::merge(other); }
+
+  /// As BinaryEvaluator's, for one model.
+  void group_table(std::int64_t model, const GroupSink& sink);
+
+ private:
+  friend struct detail::Access;
+};
+
+/// Paired tests of whether the models differ. Without `options.names`, they are numbered from 1.
+[[nodiscard]] CompareReport compare(ArrayView labels, const std::vector<ArrayView>& scores,
+                                    const CompareOptions& options = {});
+
+}  // namespace scoresweep
