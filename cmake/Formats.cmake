@@ -1,1 +1,52 @@
 # The libraries that read and write files, and the modules that hold the heavy ones.
+set(SCORESWEEP_ARROW AUTO CACHE STRING "Read Parquet and Arrow: ON, OFF, or AUTO for when Arrow C++ is found")
+set(SCORESWEEP_HDF5 AUTO CACHE STRING "Read HDF5: ON, OFF, or AUTO for when HDF5 is found")
+set(SCORESWEEP_ZIP AUTO CACHE STRING "Read .npz: ON, OFF, or AUTO for when libzip is found")
+set(SCORESWEEP_ZLIB AUTO CACHE STRING "Read gzip: ON, OFF, or AUTO for when zlib is found")
+set(SCORESWEEP_ZSTD AUTO CACHE STRING "Read zstd: ON, OFF, or AUTO for when libzstd is found")
+
+target_link_libraries(scoresweep_io PRIVATE ${CMAKE_DL_LIBS})
+
+# Sets SCORESWEEP_HAS_<option> to whether the option wants a library and `found` holds.
+function(scoresweep_settle option found formats)
+  set(has OFF)
+  if(SCORESWEEP_${option} AND found)
+    set(has ON)
+  elseif(SCORESWEEP_${option} STREQUAL "AUTO")
+    message(STATUS "SCORESWEEP_${option}: the library was not found, so this build cannot read ${formats}")
+  elseif(SCORESWEEP_${option})
+    message(FATAL_ERROR "SCORESWEEP_${option} is ON, but the library was not found")
+  endif()
+  set(SCORESWEEP_HAS_${option} ${has} PARENT_SCOPE)
+endfunction()
+
+# Finds a C library by its files, since not every distribution ships a CMake package, as scoresweep_<option>_library.
+function(scoresweep_find option header formats)
+  set(found OFF)
+  if(SCORESWEEP_${option})
+    find_path(SCORESWEEP_${option}_INCLUDE_DIR ${header} PATH_SUFFIXES hdf5/serial)
+    find_library(SCORESWEEP_${option}_LIBRARY NAMES ${ARGN} NAMES_PER_DIR)
+    if(SCORESWEEP_${option}_INCLUDE_DIR AND SCORESWEEP_${option}_LIBRARY)
+      set(found ON)
+      add_library(scoresweep_${option}_library UNKNOWN IMPORTED GLOBAL)
+      set_target_properties(scoresweep_${option}_library PROPERTIES IMPORTED_LOCATION ${SCORESWEEP_${option}_LIBRARY}
+                            INTERFACE_INCLUDE_DIRECTORIES ${SCORESWEEP_${option}_INCLUDE_DIR})
+    endif()
+  endif()
+  scoresweep_settle(${option} ${found} "${formats}")
+  set(SCORESWEEP_HAS_${option} ${SCORESWEEP_HAS_${option}} PARENT_SCOPE)
+endfunction()
+
+# libscoresweep_<name>.so, from modules/<name>*.cpp and the libraries named. The global property SCORESWEEP_MODULES
+# lists the targets.
+function(scoresweep_module name)
+  set(target scoresweep_${name})
+  file(GLOB sources CONFIGURE_DEPENDS modules/${name}*.cpp)
+  add_library(${target} MODULE ${sources})
+  target_link_libraries(${target} PRIVATE scoresweep_settings scoresweep_io fmt::fmt-header-only ${ARGN})
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET hidden
+                        INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} LIBRARY DESTINATION lib/scoresweep)
+  add_dependencies(scoresweep_program ${target})
+  set_property(GLOBAL APPEND PROPERTY SCORESWEEP_MODULES ${target})
+endfunction()

@@ -1,0 +1,20 @@
+// Heavy libraries live in modules, which are loaded only by a run that needs them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace scoresweep::detail {
+
+/// Whether libraries that are loaded later see a module's symbols, as Open MPI's plug-ins must.
+enum class Symbols : std::uint8_t { local, global };
+
+struct ModuleEntry {
+  void* function = nullptr;
+  std::string problem;  ///< Why there is no function.
+};
+
+/// A C function of libscoresweep_NAME.so, which lies beside the program or in ../lib/scoresweep. It stays loaded.
+ModuleEntry load_module(const std::string& name, const char* function, Symbols symbols = Symbols::local);
+
+}  // namespace scoresweep::detail
