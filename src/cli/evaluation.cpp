@@ -11,6 +11,8 @@
 #include "io/matrix_file.hpp"
 #include "io/paths.hpp"
 #include "io/table_writers.hpp"
+#include "report/escape.hpp"
+#include "report/page.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -79,6 +81,7 @@ class Job {
     stopwatch_.lap("compute");
     progress_.begin("writing");
     if (report) write_tables(*report);
+    const CurveData curves = report && outputs_.wants_plots() ? curve_data_of(evaluator_, *report) : CurveData();
     if (OutputFile* file = outputs_.file(arguments_.output.save)) engine.save(*file, shards);
     stopwatch_.lap("write");
     progress_.finish();
@@ -91,7 +94,7 @@ class Job {
     report->warnings.insert(report->warnings.begin(), warnings.begin(), warnings.end());
     Document document = leads_ ? document_of(*report, options_) : Document();
     document["run"] = describe_run(report->rows + report->rows_dropped, report->backend, engine.task().workspace());
-    return outputs_.finish(document);
+    return outputs_.finish(document, curves);
   }
 
  private:
@@ -114,18 +117,26 @@ class Job {
   void write_tables(const TaskReport& report) {
     const OutputArguments& output = arguments_.output;
     CurveFormat format{extension_of(output.curve), {}, report.score_type};
-    if constexpr (requires { report.classes; }) format.classes = report.classes;
+    if constexpr (requires { report.classes; })
+      format.classes = format.extension == ".csv" ? without_formulas(report.classes) : report.classes;
     const auto curves = [&](const CurveSink& sink) { evaluator_.curve(sink, output.curve_points); };
     if (!output.curve.empty())
       leads_ ? write_curves(*outputs_.file(output.curve), format, curves) : curves([](auto /*points*/) {});
     if constexpr (std::is_same_v<TaskEvaluator, BinaryEvaluator>) {
-      const auto groups = [&](const GroupSink& sink) { evaluator_.group_table(sink); };
+      const auto groups = [&](const GroupSink& sink) {
+        evaluator_.group_table(extension_of(output.group_table) == ".csv" ? without_formulas(sink) : sink);
+      };
       if (!output.group_table.empty())
         leads_ ? write_group_table(*outputs_.file(output.group_table), extension_of(output.group_table), groups)
                : groups([](auto /*rows*/) {});
     }
     if constexpr (std::is_same_v<TaskEvaluator, MulticlassEvaluator>) {
-      if (OutputFile* file = outputs_.file(output.matrix)) write_matrix(report, *file);
+      if (OutputFile* file = outputs_.file(output.matrix)) {
+        MulticlassFigures matrix;
+        matrix.classes = without_formulas(report.classes);
+        matrix.confusion_matrix = report.confusion_matrix;
+        write_matrix(matrix, *file);
+      }
     }
   }
 

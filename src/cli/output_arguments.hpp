@@ -15,6 +15,8 @@ struct OutputArguments {
   std::vector<std::string> requirements;
   std::string curve, group_table, matrix, save;
   Index curve_points = 0;
+  std::string plots;
+  bool plot = false;
 };
 
 }  // namespace scoresweep::detail

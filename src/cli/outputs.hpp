@@ -5,6 +5,8 @@
 #include <map>
 
 #include "cli/arguments.hpp"
+#include "cli/plot_folder.hpp"
+#include "report/curve_data.hpp"
 #include "report/requirement.hpp"
 #include "store/file.hpp"
 
@@ -15,7 +17,7 @@ enum ExitStatus : std::uint8_t { done = 0, unmet = 1, bad_input = 2, machine_fai
 /// Standard output, as a file whose failures are reported.
 File& standard_output();
 
-/// Prints "scoresweep: ..." on standard error.
+/// Prints "scoresweep: ..." on standard error, with no control character but the newline.
 void say(const std::string& message);
 
 /// The seconds that each phase of a run takes.
@@ -44,18 +46,24 @@ class Outputs {
   OutputFile* file(const std::string& path) const;
   /// Whether anything needs a report beyond the text on the terminal.
   bool wants_report() const;
+  /// Whether `finish` draws curves, and so needs their data. It is the same on every rank.
+  bool wants_plots() const;
 
   /// Writes the report everywhere, commits every file and checks the requirements.
-  ExitStatus finish(const Document& report);
+  ExitStatus finish(const Document& report, const CurveData& curves = {});
   void commit();
 
  private:
-  void open(const std::string& flag, const std::string& path, const std::vector<std::string>& extensions,
-            const std::vector<std::string>& inputs);
+  void open(const std::string& flag, const std::string& path, const std::vector<std::string>& extensions);
+  void require_unused(const std::string& flag, const std::string& path) const;
+  void write_plots(const Document& report, const CurveData& curves);
+  void draw_in_terminal(const Document& report, const CurveData& curves) const;
 
   OutputArguments arguments_;
+  std::vector<std::string> inputs_;
   bool active_;
   std::vector<Requirement> requirements_;
+  std::unique_ptr<PlotFolder> plot_folder_;  ///< It outlives the files in it.
   std::map<std::string, std::unique_ptr<OutputFile>> files_;
 };
 

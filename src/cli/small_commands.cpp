@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "eval/rates.hpp"
 #include "io/matrix_file.hpp"
+#include "report/escape.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -23,7 +24,8 @@ Document from_counts(const Arguments& a) {
 Document from_matrix(const Arguments& a) {
   if (a.data.files.size() > 1 || a.tp || a.fp || a.fn || a.tn)
     throw InputError("confusion takes one matrix file, or four counts, and not both");
-  const MatrixFile matrix = read_matrix(a.data.files.front(), a.orientation == "actual-rows");
+  MatrixFile matrix = read_matrix(a.data.files.front(), a.orientation == "actual-rows");
+  for (std::string& name : matrix.classes) name = std::string(with_formula(name));
   try {
     return document_of_counts(confusion(matrix.cells, {a.options, matrix.classes}), a.orientation);
   } catch (const InputError& error) {

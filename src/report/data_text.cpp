@@ -1,14 +1,28 @@
 // Documents as text for programs: JSON and CSV.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "io/csv_records.hpp"
 #include "report/document.hpp"
+#include "report/escape.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-/// Labels are bytes, and JSON is UTF-8: a byte that is not valid there becomes U+FFFD.
-std::string compact(const Document& value) { return value.dump(-1, ' ', false, Document::error_handler_t::replace); }
+/// Labels are bytes, and JSON is UTF-8: a byte that is not valid there becomes U+FFFD. The library escapes
+/// only the C0 controls, and a terminal obeys others too.
+std::string compact(const Document& value) {
+  std::string text = value.dump(-1, ' ', false, Document::error_handler_t::replace);
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x7F; })) return text;
+  std::string escaped;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char* const start = rest.data();
+    const char32_t character = take_character(rest);
+    escaped += is_control(character) ? fmt::format("\\u{:04x}", unsigned{character}) : std::string(start, rest.data());
+  }
+  return escaped;
+}
 
 void append_json(const Document& value, std::size_t depth, std::string& text) {
   const auto is_plain = [](const Document& item) { return item.is_primitive(); };
@@ -34,7 +48,8 @@ void append_csv(const Document& value, const std::string& path, std::string& tex
     return;
   }
   text.append(path).append(",");
-  if (!value.is_null()) text += value.is_string() ? csv_quoted(value.get<std::string>()) : compact(value);
+  if (!value.is_null())
+    text += value.is_string() ? csv_quoted(without_formula(value.get<std::string>())) : compact(value);
   text += '\n';
 }
 

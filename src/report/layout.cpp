@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/values.hpp"
+#include "report/escape.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 constexpr std::size_t page_width = 100;
 
 std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+  std::size_t width = 0;
+  while (!text.empty()) width += columns_of(take_character(text));
+  return width;
 }
 
 std::string with_commas(std::string digits) {
@@ -40,7 +43,7 @@ std::string shown_at(const Document& source, const std::string& path) {
 
 std::string shown(const Document& value) {
   if (value.is_null()) return "-";
-  if (value.is_string()) return clipped(value.get<std::string>());
+  if (value.is_string()) return printable(clipped(value.get<std::string>()));
   if (value.is_number_integer()) return with_commas(value.dump());
   const double number = value.get<double>(), size = std::abs(number);
   if (size >= 1e15 || (size > 0 && size < 0.001)) return fmt::format("{:.2e}", number);
@@ -72,11 +75,12 @@ std::vector<const Document*> items_of(const Document& list) {
   return items;
 }
 
-void Page::heading(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + title + '\n'; }
+void Page::heading(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + printable(title) + '\n'; }
 
 void Page::paragraph(const std::string& text, const std::string& lead) {
+  const std::string plain = printable(text);
   std::string line = lead;
-  for (const auto piece : std::views::split(text, ' ')) {
+  for (const auto piece : std::views::split(plain, ' ')) {
     const std::string_view word(piece.begin(), piece.end());
     if (line.size() > lead.size() && width_of(line) + 1 + width_of(word) > page_width) {
       text_ += line + '\n';
@@ -100,7 +104,7 @@ void Page::table(const std::vector<Line>& lines, std::size_t left) {
       const std::string padding(widths[column] - width_of(line[column]), ' ');
       row += "  " + (column < left ? line[column] + padding : padding + line[column]);
     }
-    text_ += row.erase(row.find_last_not_of(' ') + 1) + '\n';
+    text_ += printable(row.erase(row.find_last_not_of(' ') + 1)) + '\n';
   }
 }
 

@@ -18,7 +18,7 @@ std::string shown_bytes(double bytes);
 
 using Line = std::vector<std::string>;
 
-/// Text built from sections. Every line ends with a newline.
+/// Text built from sections. Every line ends with a newline, and has no other control character.
 class Page {
  public:
   /// Starts a section.

@@ -1,0 +1,54 @@
+// Reads a document in which any key may be absent, without the JSON library's slow header.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scoresweep/number.hpp"
+
+namespace scoresweep::detail::visual {
+
+/// A view of a value, or of nothing. Whatever lies under nothing is nothing.
+class Node {
+ public:
+  Node() = default;
+  explicit Node(const nlohmann::ordered_json& value) : value_(&value) {}
+
+  /// A key, or several with "/" between them. A whole number among them indexes a list.
+  Node operator[](std::string_view path) const;
+  Node at(std::size_t index) const;
+  /// Of a list; anything else has none.
+  std::size_t size() const;
+  std::vector<Node> items() const;
+  std::vector<std::string> keys() const;
+
+  bool exists() const { return value_ != nullptr; }
+  /// Whether it exists and is not null.
+  bool defined() const;
+  bool is_true() const;
+  /// Undefined unless it is a number or an infinity.
+  Number number() const;
+  /// A string as it is, unescaped. Anything else is empty.
+  std::string text() const;
+
+ private:
+  const nlohmann::ordered_json* value_ = nullptr;
+};
+
+/// Numbers as the text report shows them. Undefined is a dash.
+std::string figure_text(Number figure);
+std::string count_text(Number count);
+/// With the digits that make it read back.
+std::string exact_text(Number number);
+/// At most so many significant digits: 0.0125, 1e-7.
+std::string rough_text(double number, int digits = 3);
+/// A share as "73.1%", which is never rounded to 0% or 100%.
+std::string percent_text(double share);
+std::string p_value_text(double p);
+/// "0.6301 to 0.8326", or empty unless both ends are defined.
+std::string interval_text(Node interval);
+std::string bytes_text(double bytes);
+
+}  // namespace scoresweep::detail::visual

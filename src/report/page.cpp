@@ -1,0 +1,39 @@
+#include "report/page.hpp"
+
+#include "report/page/forms.hpp"
+#include "report/plot/plots.hpp"
+
+namespace scoresweep::detail {
+
+using namespace visual;
+
+std::string html_text(const Document& report, const CurveData& curves) {
+  constexpr std::size_t most_bytes = 1'900'000;
+  const Node root(report);
+  const Family family = main_family(root, curves);
+  const std::vector<Plot> plots = plots_of(root, family, curves);
+  // The plots have a bound of their own. Long tables of long names give way until the page fits.
+  for (std::size_t most_rows = 1024;; most_rows /= 4) {
+    std::string page = html_of(summary_of(root, most_rows), plots, family);
+    if (page.size() <= most_bytes || most_rows <= 4) return page;
+  }
+}
+
+std::string markdown_text(const Document& report) {
+  constexpr std::size_t most_rows = 12;
+  return markdown_of(summary_of(Node(report), most_rows));
+}
+
+std::vector<NamedSvg> svg_plots(const Document& report, const CurveData& curves) {
+  const Node root(report);
+  std::vector<NamedSvg> files;
+  for (const Plot& plot : plots_of(root, main_family(root, curves), curves))
+    files.push_back({plot.about.name, svg_file(plot)});
+  return files;
+}
+
+std::string terminal_plots(const Document& report, const CurveData& curves, const Terminal& terminal) {
+  return terminal_text(main_family(Node(report), curves), terminal);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,52 @@
+// Reports to look at: a web page, Markdown and plots, each made from a report's document and its curves.
+#pragma once
+
+#include <cmath>
+#include <nlohmann/json_fwd.hpp>
+
+#include "eval/engine.hpp"
+#include "report/curve_data.hpp"
+#include "report/plot/terminal.hpp"
+
+namespace scoresweep::detail {
+
+using Document = nlohmann::ordered_json;
+using visual::Terminal;
+
+/// The curves for the report that `evaluator` has just computed. It costs a pass over the tally, so call it only when
+/// a plot is wanted. Collective under MPI. It is empty if the report ranks no scores.
+template <class TaskEvaluator, class TaskReport>
+CurveData curve_data_of(TaskEvaluator& evaluator, const TaskReport& report) {
+  std::vector<CurveKey> keys;
+  CurveData data;
+  if constexpr (requires { report.models; }) {
+    for (const auto& model : report.models) keys.push_back({model.roc_auc, model.score_type});
+  } else if constexpr (requires { report.per_class; }) {
+    if (std::isnan(report.micro.average_precision)) return data;
+    for (const auto& one : report.per_class) keys.push_back({one.roc_auc, report.score_type});
+  } else {
+    if (std::isnan(report.distinct_scores)) return data;
+    keys.push_back({report.roc_auc, report.score_type});
+  }
+  data.curves = collect_curves([&](const CurveSink& sink, Index points) { evaluator.curve(sink, points); }, keys);
+  return data;
+}
+
+/// One file that needs no network, under 2 MB whatever the report. Any key of the document may be absent or null.
+std::string html_text(const Document& report, const CurveData& curves = {});
+
+/// A summary short enough for a pull request.
+std::string markdown_text(const Document& report);
+
+struct NamedSvg {
+  std::string name;  ///< Such as "roc". It never holds a user's text, so it can name a file.
+  std::string text;  ///< A whole SVG file.
+};
+
+/// The plots of the page, in its order.
+std::vector<NamedSvg> svg_plots(const Document& report, const CurveData& curves = {});
+
+/// The ROC and precision-recall curves as lines of text. Empty if there are none.
+std::string terminal_plots(const Document& report, const CurveData& curves, const Terminal& terminal = {});
+
+}  // namespace scoresweep::detail

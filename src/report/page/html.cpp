@@ -1,0 +1,123 @@
+// The page. Text reaches it through `element`, which escapes it.
+#include <span>
+
+#include "report/escape.hpp"
+#include "report/page/forms.hpp"
+
+namespace scoresweep::detail::visual {
+namespace {
+
+/// The policy has the browser refuse every request, whatever the page might hold.
+constexpr const char* page_start = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+)";
+
+/// Nothing, if there is no text.
+std::string element(const std::string& tag, const std::string& text, const std::string& kind = "") {
+  if (text.empty()) return "";
+  return '<' + tag + (kind.empty() ? ">" : " class=\"" + kind + "\">") + xml_escaped(text) + "</" + tag + '>';
+}
+
+std::string facts_html(const std::vector<Fact>& facts, const std::string& kind) {
+  std::string html;
+  for (const auto& [name, value] : facts)
+    html += "<div>" + element("dt", name) + element("dd", value, name == "Command" ? "command" : "") + "</div>";
+  return html.empty() ? "" : "<dl class=\"" + kind + "\">" + html + "</dl>\n";
+}
+
+std::string section(const std::string& id, const std::string& title, const std::string& html) {
+  return html.empty() ? "" : "<section id=\"" + id + "\">" + element("h2", title) + '\n' + html + "</section>\n";
+}
+
+std::string header_html(const Summary& summary) {
+  std::string html = "<header>" + element("h1", summary.title) + element("p", summary.subject, "subject") +
+                     element("p", summary.verdict, "verdict") + "\n<dl class=\"headlines\">\n";
+  for (const auto& [name, value, interval, meaning] : summary.headlines) {
+    html += "<div>" + element("dt", name) + element("dd", value, "value") +
+            element("dd", interval.empty() ? "" : summary.interval_name + ' ' + interval, "interval") +
+            element("dd", meaning, "meaning") + "</div>\n";
+  }
+  html += "</dl>\n";
+  if (!summary.warnings.empty()) {
+    html += R"(<ul class="warnings" aria-label="Warnings">)";
+    for (const std::string& warning : summary.warnings) html += element("li", warning);
+    html += "</ul>\n";
+  }
+  return html + "</header>\n";
+}
+
+/// Radio buttons choose among the views, so that this needs no script.
+std::string figure_html(std::span<const Plot> views) {
+  const Plot& first = views.front();
+  std::string html =
+      (first.width > plot_width ? "<figure class=\"wide\">" : "<figure>") + element("h3", first.about.title);
+  for (const Plot& plot : views.size() > 1 ? views : std::span<const Plot>()) {
+    const std::string id = "view-" + plot.about.name;
+    html.append(R"(<input type="radio" name=")").append(first.about.name).append("\" id=\"").append(id);
+    html.append(&plot == &first ? "\" checked>" : "\">").append("<label for=\"").append(id).append("\">");
+    html.append(xml_escaped(plot.about.view)).append("</label>");
+  }
+  for (const Plot& plot : views)
+    html += "\n<div class=\"view\">" + svg_element(plot) + element("p", plot.about.caption, "meaning") + "</div>";
+  return html + "</figure>\n";
+}
+
+std::string plots_html(const std::vector<Plot>& plots) {
+  std::string html;
+  for (auto begin = plots.begin(), end = begin; begin != plots.end(); begin = end) {
+    ++end;
+    while (end != plots.end() && !end->about.view.empty() && end->about.title == begin->about.title) ++end;
+    html += figure_html({begin, end});
+  }
+  return html.empty() ? "" : "<div class=\"plots\">\n" + html + "</div>\n";
+}
+
+std::string row_html(const FigureTable& table, const std::vector<std::string>& cells, bool is_head) {
+  std::string html = "<tr>";
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    const std::string& text = cells[column];
+    const bool is_meaning = table.explained && column + 1 == cells.size();
+    const std::string tag = is_head ? "th" : "td";
+    html += '<' + tag + (column < table.names ? " class=\"name\">" : is_meaning ? " class=\"meaning\">" : ">");
+    // An interval goes under its figure.
+    const std::size_t bracket = is_head || is_meaning || column < table.names ? std::string::npos : text.find(" (");
+    html += xml_escaped(text.substr(0, bracket));
+    if (bracket != std::string::npos) html += ' ' + element("small", text.substr(bracket + 1));
+    html += "</" + tag + '>';
+  }
+  return html + "</tr>\n";
+}
+
+std::string table_html(const FigureTable& table) {
+  constexpr std::size_t most_unscrolled_rows = 40;
+  std::string html = "<article>" + element("h3", table.title) + element("p", table.note, "meaning") +
+                     "<div class=\"scroll" + (table.rows.size() > most_unscrolled_rows ? " long" : "") +
+                     R"(" tabindex="0" role="region" aria-label=")" + xml_escaped(table.title) + "\"><table" +
+                     (table.explained ? " class=\"explained\"" : "") + ">\n<thead>" +
+                     row_html(table, table.head, true) + "</thead><tbody>\n";
+  for (const std::vector<std::string>& row : table.rows) html += row_html(table, row, false);
+  return html + "</tbody></table></div>" + facts_html(table.meanings, "meanings") + "</article>\n";
+}
+
+}  // namespace
+
+std::string html_of(const Summary& summary, const std::vector<Plot>& plots, const Family& family) {
+  const std::string explorer = explorer_html(family);
+  std::string tables;
+  for (const FigureTable& table : summary.tables) tables += table_html(table);
+  std::string html =
+      page_start + element("title", summary.title + (summary.subject.empty() ? "" : ": " + summary.subject));
+  html.append("\n<style>\n").append(page_style()).append("</style>\n</head>\n<body>\n<main>\n");
+  html += header_html(summary) + section("plots", "Plots", explorer + plots_html(plots)) +
+          section("tables", "Tables", tables) + section("run", "How it was made", facts_html(summary.run, "facts")) +
+          "</main>\n";
+  if (!explorer.empty()) html.append("<script>\n").append(page_script()).append("</script>\n");
+  return html + "</body>\n</html>\n";
+}
+
+}  // namespace scoresweep::detail::visual

@@ -1,0 +1,50 @@
+// A summary as Markdown, with GitHub's tables.
+#include "report/escape.hpp"
+#include "report/page/forms.hpp"
+
+namespace scoresweep::detail::visual {
+namespace {
+
+std::string row_of(const std::vector<std::string>& cells) {
+  std::string line = "|";
+  for (const std::string& cell : cells) line += ' ' + markdown_escaped(cell) + " |";
+  return line + '\n';
+}
+
+std::string table_of(const FigureTable& table) {
+  std::string text = row_of(table.head) + '|';
+  for (std::size_t column = 0; column < table.head.size(); ++column)
+    text += column < table.names || (table.explained && column + 1 == table.head.size()) ? ":--|" : "--:|";
+  text += '\n';
+  for (const std::vector<std::string>& row : table.rows) text += row_of(row);
+  return text;
+}
+
+std::string paragraph(const std::string& text) { return text.empty() ? "" : '\n' + markdown_escaped(text) + '\n'; }
+
+}  // namespace
+
+std::string markdown_of(const Summary& summary) {
+  std::string text = "## " + summary.title + '\n' + paragraph(summary.verdict) + paragraph(summary.subject);
+  bool has_interval = false;
+  for (const Headline& headline : summary.headlines) has_interval = has_interval || !headline.interval.empty();
+  FigureTable headlines{"", "", {"Figure", "Value", summary.interval_name, "Meaning"}, {}, 1, true};
+  for (const auto& [name, value, interval, meaning] : summary.headlines)
+    headlines.rows.push_back({name, value, interval, meaning});
+  if (!has_interval) {
+    headlines.head.erase(headlines.head.begin() + 2);
+    for (std::vector<std::string>& row : headlines.rows) row.erase(row.begin() + 2);
+  }
+  if (!headlines.rows.empty()) text += '\n' + table_of(headlines);
+  for (const std::string& warning : summary.warnings) text += "\n> **Warning:** " + markdown_escaped(warning) + '\n';
+  for (const FigureTable& table : summary.tables) {
+    if (table.essential) text += "\n### " + table.title + "\n\n" + table_of(table) + paragraph(table.note);
+  }
+  std::string run;
+  for (const auto& [name, value] : summary.run) {
+    if (name == "Command" || name == "Version") run += "- " + name + ": " + markdown_escaped(value) + '\n';
+  }
+  return run.empty() ? text : text + "\n### How it was made\n\n" + run;
+}
+
+}  // namespace scoresweep::detail::visual

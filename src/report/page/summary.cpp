@@ -1,0 +1,213 @@
+#include "report/page/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/page/glossary.hpp"
+
+namespace scoresweep::detail::visual {
+namespace {
+
+constexpr std::size_t most_headlines = 6;
+constexpr std::size_t most_warnings = 20;
+constexpr std::size_t most_inputs = 10;
+constexpr std::size_t longest_sentence = 1500;
+
+std::string joined(const std::vector<std::string>& parts, const char* separator) {
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() || part.empty() ? "" : separator) + part;
+  return text;
+}
+
+/// "3 rows"; empty if the count is undefined.
+std::string so_many(Number count, const std::string& one, const std::string& several = "") {
+  if (std::isnan(count)) return "";
+  return count_text(count) + ' ' + (count == 1 ? one : several.empty() ? one + 's' : several);
+}
+
+std::string title_of(const std::string& task) {
+  for (const auto& [key, title] : {std::pair("binary", "Binary evaluation"),
+                                   {"multiclass", "Multiclass evaluation"},
+                                   {"multilabel", "Multilabel evaluation"},
+                                   {"compare", "Model comparison"},
+                                   {"confusion", "Confusion matrix"},
+                                   {"binomial", "Exact binomial test"},
+                                   {"logistic", "Logistic regression"},
+                                   {"history", "Training history"}}) {
+    if (task == key) return title;
+  }
+  return "Report";
+}
+
+std::string subject_of(Node report) {
+  const Node inputs = report["run/inputs"];
+  std::vector<std::string> parts;
+  if (inputs.size() > 0) {
+    const std::string path = inputs.at(0).text() == "-" ? "standard input" : inputs.at(0).text();
+    parts.push_back(abridged(path.substr(path.rfind('/') + 1), 60) +
+                    (inputs.size() > 1 ? " and " + so_many(inputs.size() - 1, "more file") : ""));
+  }
+  if (report["models"].size() > 0) parts.push_back(so_many(report["models"].size(), "model"));
+  parts.push_back(so_many(report["rows"].number(), "row"));
+  if (report["rows_dropped"].number() > 0)
+    parts.back() += " (" + count_text(report["rows_dropped"].number()) + " more dropped)";
+  if (report["cells_dropped"].number() > 0)
+    parts.push_back(so_many(report["cells_dropped"].number(), "cell") + " dropped");
+  if (const std::size_t classes = report["classes"].size(); classes > 0)
+    parts.push_back(report["rule"].defined() ? so_many(classes, "label") : so_many(classes, "class", "classes"));
+  const Node two = report["models"].size() > 0 ? report["models"].at(0) : report;
+  if (two["positives"].defined()) {
+    const double positives = two["positives"].number();
+    const double all =
+        two["negatives"].defined() ? positives + two["negatives"].number() : double{two["rows"].number()};
+    parts.push_back(so_many(two["positives"].number(), "positive") + " (" + percent_text(positives / all) + ')');
+  }
+  if (two["positive_class"].defined())
+    parts.push_back("the positive class is \u201c" + abridged(two["positive_class"].text(), 60) + "\u201d");
+  if (report["orientation"].defined()) {
+    parts.push_back(std::string("the file's rows are the ") +
+                    (report["orientation"].text() == "actual-rows" ? "actual" : "predicted") + " classes");
+  }
+  if (report["trials"].defined())
+    parts.push_back(so_many(report["successes"].number(), "success", "successes") + " in " +
+                    so_many(report["trials"].number(), "trial"));
+  if (report["tp"].defined())
+    parts.push_back(
+        so_many(report["tp"].number() + report["fp"].number() + report["fn"].number() + report["tn"].number(), "row"));
+  return joined(parts, " \u00b7 ");
+}
+
+/// Adds those of `paths` that are defined, while there is room.
+void add_headlines(std::vector<Headline>& headlines, Node source, const std::vector<std::string>& paths,
+                   const std::string& qualifier = "") {
+  for (const std::string& path : paths) {
+    const std::string value = value_text(source, path);
+    if (headlines.size() == most_headlines || value == figure_text(undefined)) continue;
+    const Term term = term_of(path);
+    // Where a name has another in brackets, the first will do.
+    const std::string name = term.name.ends_with(')') ? term.brief : term.name;
+    headlines.push_back({name + qualifier, value, interval_of(source, path), term.meaning});
+  }
+}
+
+void add_models(std::vector<Headline>& headlines, Node report) {
+  std::vector<Node> models = report["models"].items();
+  std::erase_if(models, [](Node model) { return !model["roc_auc"].defined(); });
+  std::ranges::stable_sort(models, std::greater{}, [](Node model) { return double{model["roc_auc"].number()}; });
+  if (report["pairs"].size() == 1) {
+    const Node pair = report["pairs"].at(0);
+    add_headlines(headlines, pair, {"roc_auc_difference", "delong_p_value"});
+    if (pair["roc_auc_difference"].defined()) {
+      headlines.front().meaning =
+          "That of " + abridged(pair["a"].text(), 60) + " minus that of " + abridged(pair["b"].text(), 60) + '.';
+    }
+  }
+  for (const Node model : models)
+    add_headlines(headlines, model, {"roc_auc"}, " of " + abridged(model["name"].text(), 60));
+}
+
+std::vector<Headline> headlines_of(Node report) {
+  std::vector<Headline> all;
+  const std::string task = report["task"].text();
+  if (task == "binary") {
+    const Node point = first_point(report);
+    const std::string rule = point["rule"].text();
+    add_headlines(all, report, {"roc_auc", "average_precision", "group_roc_auc_weighted"});
+    const std::string at = rule == "predicted" ? "" : " at " + abridged(rule, 60);
+    add_headlines(all, point, {"recall", "precision", "specificity"}, at);
+    add_headlines(all, report, {"log_loss"});
+    add_headlines(all, point, {"f1", "accuracy", "mcc"}, at);
+    add_headlines(all, report, {"brier", "ece"});
+  } else if (task == "compare") {
+    add_models(all, report);
+  } else if (task == "multilabel") {
+    add_headlines(
+        all, report,
+        {"macro/f1", "micro/f1", "macro/roc_auc", "macro/average_precision", "subset_accuracy", "hamming_loss"});
+  } else if (task == "binomial") {
+    add_headlines(all, report, {"./estimate", "./p_value", "alpha"});
+  } else if (task == "logistic") {
+    add_headlines(all, report, {"roc_auc", "pseudo_r2", "lr_p_value", "aic"});
+  } else if (task == "history") {
+    add_headlines(all, report, {"best_epoch", "best_validation_loss", "final_validation_loss", "final_train_loss"});
+  } else if (report["classes"].exists()) {
+    add_headlines(all, report, {"accuracy"});
+    if (const std::vector<std::string> ranks = report["top_k_accuracy"].keys(); !ranks.empty())
+      add_headlines(all, report, {"top_k_accuracy/" + ranks.back()});
+    add_headlines(all, report, {"balanced_accuracy", "macro/f1", "mcc", "macro/roc_auc", "log_loss", "kappa"});
+  } else {
+    add_headlines(all, report, {"recall", "precision", "specificity", "accuracy", "balanced_accuracy", "mcc", "f1"});
+  }
+  return all;
+}
+
+/// As a shell would need it.
+std::string shell_word(const std::string& word) {
+  constexpr const char* safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+.,:/@%";
+  if (!word.empty() && word.find_first_not_of(safe) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::vector<Fact> run_of(Node run) {
+  std::vector<std::string> words{"scoresweep"}, inputs, phases;
+  for (const Node word : run["options"].items()) words.push_back(shell_word(word.text()));
+  for (std::size_t index = 0; index < std::min(run["inputs"].size(), most_inputs); ++index)
+    inputs.push_back(abridged(run["inputs"].at(index).text(), 300));
+  if (run["inputs"].size() > most_inputs)
+    inputs.push_back("and " + count_text(run["inputs"].size() - most_inputs) + " more");
+  for (const std::string& phase : run["phases"].keys())
+    phases.push_back(phase + ' ' + rough_text(run["phases"][phase].number(), 2) + " s");
+  const auto some = [&](const char* key, const char* unit, double least) {
+    return run[key].number() >= least ? so_many(run[key].number(), unit) : "";
+  };
+  const auto bytes = [&](const char* key, const char* what) {
+    return run[key].number() > 0 ? bytes_text(run[key].number()) + what : "";
+  };
+  std::vector<Fact> facts{
+      {"Command", words.size() > 1 ? abridged(joined(words, " "), 2000) : ""},
+      {"Inputs", joined(inputs, ", ")},
+      {"Version", run["version"].defined() ? "scoresweep " + run["version"].text() : ""},
+      {"Ran on",
+       joined({run["backend"].text(), some("gpus", "GPU", 1), some("threads", "thread", 1), some("ranks", "rank", 2)},
+              ", ")},
+      {"Time", joined({run["seconds"].defined() ? rough_text(run["seconds"].number()) + " s" : "",
+                       so_many(std::round(run["rows_per_second"].number()), "row a second", "rows a second")},
+                      ", ")},
+      {"Phases", joined(phases, ", ")},
+      {"Memory", joined({bytes("peak_memory_bytes", " at the peak"), bytes("bytes_spilled", " spilled")}, ", ")}};
+  std::erase_if(facts, [](const Fact& fact) { return fact.second.empty(); });
+  return facts;
+}
+
+}  // namespace
+
+Node first_point(Node figures) {
+  for (const Node point : figures["operating_points"].items()) {
+    if (point["tp"].defined()) return point;
+  }
+  return {};
+}
+
+std::string abridged(const std::string& text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  std::size_t head = bytes / 2, tail = text.size() - bytes / 2;
+  while (head > 0 && (text[head] & 0xC0) == 0x80) --head;
+  while (tail < text.size() && (text[tail] & 0xC0) == 0x80) ++tail;
+  return text.substr(0, head) + "\u2026" + text.substr(tail);
+}
+
+Summary summary_of(Node report, std::size_t most_rows) {
+  Summary summary{title_of(report["task"].text()), subject_of(report),   abridged(verdict_of(report), longest_sentence),
+                  interval_name(report),           headlines_of(report), {},
+                  tables_of(report, most_rows),    run_of(report["run"])};
+  const Node warnings = report["warnings"];
+  for (std::size_t index = 0; index < std::min(warnings.size(), most_warnings); ++index)
+    summary.warnings.push_back(abridged(warnings.at(index).text(), longest_sentence));
+  if (warnings.size() > most_warnings)
+    summary.warnings.push_back("The JSON report has " + so_many(warnings.size() - most_warnings, "more warning") + '.');
+  return summary;
+}
+
+}  // namespace scoresweep::detail::visual

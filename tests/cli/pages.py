@@ -1,0 +1,68 @@
+"""The runs whose pages and plots the tests look at."""
+
+import csv
+import random
+
+from support import ROOT, ProgramTest, sample
+
+FRAUD = ROOT / "examples/fraud.csv", "--score", "p_fraud", "--label", "is_fraud"
+ANIMALS = ROOT / "examples/animals.csv", "--score", "p_*"
+MARKUP = ["</script><i id=x>", "a&b \"c\" 'd'", "=1+2", "\x1b[31mred\x9b0m", "[a](b)|*c* @you", "-1", "\u202eright"]
+
+
+class PageTest(ProgramTest):
+    def quoted_table(self, name, **columns):
+        with open(self.folder / name, "w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([columns, *zip(*columns.values())])
+        return name
+
+    def text_of(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def each_task(self):
+        """The words of a run of each task, and some of the plots that it must have."""
+        scores, labels = sample(300)
+        others, more_labels = sample(300, seed=2)
+        rows = self.table(p=scores, q=others, y=labels, z=more_labels, guess=[int(p > 0.5) for p in scores])
+        curves = {"roc", "roc-log", "precision-recall", "precision-recall-fm"}
+        two_classes = curves | {"specificity-recall", "det", "gain", "lift", "reliability"}
+        heat_maps = {"confusion", "confusion-by-row", "confusion-by-column"}
+        self.run_program("binary", *FRAUD, "--save", "fraud.sweep")
+        return [
+            (["binary", *FRAUD, "--by", "country"], two_classes | heat_maps | {"slices"}),
+            (["merge", "fraud.sweep"], two_classes | {"rates-by-threshold", "score-distributions"}),
+            (["binary", rows, "--predicted", "guess", "--label", "y"], heat_maps | {"rates"}),
+            (["multiclass", *ANIMALS], curves | heat_maps | {"classes"}),
+            (["multilabel", rows, "--score", "p,q", "--label", "y,z"], curves | {"classes-recall"}),
+            (["confusion", "--tp", 99, "--fp", 1, "--fn", 0, "--tn", 0], heat_maps | {"rates"}),
+        ]
+
+    def many_classes(self, count, name="a class with a name that is far too long for any plot, number {}"):
+        generator = random.Random(1)
+        labels = [row % count for row in range(8 * count)]
+        guesses = [label if generator.random() < 0.6 else generator.randrange(count) for label in labels]
+        rows = self.quoted_table("many.csv", label=map(name.format, labels), guess=map(name.format, guesses))
+        return ["multiclass", rows, "--label", "label", "--predicted", "guess"]
+
+    def rare_positives(self):
+        """Counted rows: ten billion, with 1 positive in 100,000."""
+        steps = range(3000)
+        rows = self.table(
+            "rare.csv",
+            score=[0.9 * 0.994**step for step in steps],
+            positives=[int(100 * 0.999**step) for step in steps],
+            negatives=[int(8 * 1.0052**step) for step in steps],
+        )
+        return ["binary", rows, "--score", "score", "--positives", "positives", "--negatives", "negatives"]
+
+    def marked_up(self):
+        """Runs in which classes, columns, slices, groups and the file are named with markup."""
+        scores, labels = sample(210)
+        names = MARKUP * 30
+        columns = {"<b>p": scores, "label": labels, "<u id=x>": names, "guess": names[1:] + names[:1]}
+        rows = self.quoted_table("<img id=x src=x>\x1b[1m.csv", **columns)
+        return [
+            ["multiclass", rows, "--label", "<u id=x>", "--predicted", "guess"],
+            ["binary", rows, "--score", "<b>p", "--label", "label", "--by", "<u id=x>", "--group", "guess"],
+            ["binary", rows, "--score", "<b>p", "--label", "guess", "--positive", MARKUP[0]],
+        ]
