@@ -70,12 +70,12 @@ __global__ void count_kernel(Source source, Index tile_rows, int shared_bins, Ma
     if (shared_bins > 0) {
       atomicAdd(&counters[bin], amount);
     } else {
-      atomic_add(&bins[bin], amount);
+      add_to(&bins[bin], amount);
     }
   }
   __syncthreads();
   for (auto bin = static_cast<int>(threadIdx.x); bin < shared_bins; bin += block_threads) {
-    if (counters[bin] != 0) atomic_add(&bins[bin], counters[bin]);
+    if (counters[bin] != 0) add_to(&bins[bin], counters[bin]);
   }
   report_census(census, total);
 }

@@ -93,6 +93,7 @@ class CudaBackend final : public Backend {
     context_.copy(to, from, bytes, where == Memory::host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice);
   }
 
+  void run(const RowWork& work) override { gpu::run(context_, work); }
   void expand(const Expansion& expansion) override { gpu::expand(context_, expansion); }
   void write_pairs_as_scores(const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes) override {
     gpu::write_pairs_as_scores(context_, batch, scores, codes);

@@ -4,6 +4,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include "context.hpp"
+#include "core/shared_sums.hpp"
 
 namespace scoresweep::detail::gpu {
 
@@ -36,15 +37,6 @@ __device__ inline unsigned long long* as_atomic(std::uint64_t* word) {
   return reinterpret_cast<unsigned long long*>(word);
 }
 
-__device__ inline void atomic_add(Count* sum, Count amount) { atomicAdd(as_atomic(sum), amount); }
-
-/// The old value tells what the addition rounded away, so the sum keeps its precision.
-__device__ inline void atomic_add(Weight* sum, double amount) {
-  const double before = atomicAdd(&sum->high, amount);
-  const double error = addition_error(before, amount, before + amount);
-  if (error != 0) atomicAdd(&sum->low, error);
-}
-
 struct AddUp {
   template <class T>
   __host__ __device__ T operator()(const T& a, const T& b) const {
@@ -58,8 +50,8 @@ __device__ inline void report_census(const Census& own, Census* total) {
   __shared__ typename Reduce::TempStorage storage;
   const Census block = Reduce(storage).Reduce(own, AddUp{});
   if (threadIdx.x != 0) return;
-  atomic_add(&total->rows, block.rows);
-  if (block.dropped > 0) atomic_add(&total->dropped, block.dropped);
+  add_to(&total->rows, block.rows);
+  if (block.dropped > 0) add_to(&total->dropped, block.dropped);
   if (block.fault != Census::no_fault) atomicMin(as_atomic(&total->fault), block.fault);
   if (block.first_key > block.last_key) return;
   atomicMin(as_atomic(&total->first_key), block.first_key);

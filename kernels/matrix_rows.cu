@@ -59,7 +59,7 @@ struct BlockSums {
   __device__ void finish(Weight* totals) const {
     __syncthreads();
     for (auto slot = static_cast<int>(threadIdx.x); slot < slots; slot += block_threads) {
-      if (sums[slot] != 0) atomic_add(&totals[slot], sums[slot]);
+      if (sums[slot] != 0) add_to(&totals[slot], sums[slot]);
     }
   }
 };

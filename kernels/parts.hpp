@@ -16,6 +16,7 @@ std::unique_ptr<PairCounter<Mass>> make_counter(const Context& context, Index cl
 void write_pairs_as_scores(const Context& context, const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes);
 
 std::unique_ptr<RowFolder> make_folder(const Context& context, int slots);
+void run(const Context& context, const RowWork& work);
 void expand(const Context& context, const Expansion& expansion);
 
 std::unique_ptr<DeviceLabelCoder> make_label_coder(const Context& context, const LabelTable& table);

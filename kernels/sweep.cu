@@ -46,6 +46,17 @@ __global__ void search_kernel(Pieces<Mass> pieces, const Index* first_pieces, co
   const Judge<Mass> judge{searches[blockIdx.x / slabs % search_count], pieces.totals[place]};
   const Index first = first_pieces[place];
   const Index length = first_pieces[place + 1] - first;
+  if (judge.search.takes_first()) {  // such a limit stays reached, so one piece holds the step
+    if (threadIdx.x != 0) return;
+    const Index piece = slab > 0 ? first + length : first_failing(first, first + length, [&](Index other) {
+      return pieces.through(other).empty() || !judge.admits(pieces.through(other));
+    });
+    Step<Mass> best;
+    for (Index next = piece; next < first + length && best.tied.empty(); ++next)
+      pieces.walk(next, [&](const Step<Mass>& step, const Counts<Mass>& /*above*/) { judge.offer(best, step); });
+    found[blockIdx.x] = best;
+    return;
+  }
   const Index begin = first + length * slab / slabs + threadIdx.x;
   const Index end = first + length * (slab + 1) / slabs;
 

@@ -60,21 +60,19 @@ struct CompareFigures {
 using CompareReport = Report<CompareFigures>;
 
 /// An Evaluator that keeps its rows, since pairing needs them, and so has no summary to save.
-class CompareEvaluator : private Evaluator<CompareOptions, CompareBatch, CompareFigures> {
+/// In `curve`, a point's `class_index` is its model's.
+class CompareEvaluator : public Evaluator<CompareOptions, CompareBatch, CompareFigures> {
  public:
   explicit CompareEvaluator(const CompareOptions& options) : Evaluator(options) {}
 
-  using Evaluator::compute;
-  using Evaluator::curve;  ///< A point's `class_index` is its model's.
-  using Evaluator::reset;
-  using Evaluator::update;
-  void merge(CompareEvaluator& other) { Evaluator::merge(other); }
+  using Evaluator::merge;
+  void merge(const std::string& path) = delete;
+  void save(const std::string& path) = delete;
+  static void load(const std::string& path) = delete;
+  static void saved_options(const std::string& path) = delete;
 
   /// As BinaryEvaluator's, for one model.
   void group_table(std::int64_t model, const GroupSink& sink);
-
- private:
-  friend struct detail::Access;
 };
 
 /// Paired tests of whether the models differ. Without `options.names`, they are numbered from 1.

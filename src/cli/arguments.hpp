@@ -15,7 +15,8 @@ namespace scoresweep::detail {
 /// The options that name the data, as typed. Those not given are empty.
 struct DataArguments {
   std::vector<std::string> files;
-  std::string score, label, predicted, weight, positives, negatives, group;
+  std::string score, label, predicted, weight, positives, negatives, group, cluster;
+  std::vector<std::string> models;  ///< For compare, each [NAME=]SCORE.
   TableOptions reading;
 };
 
@@ -40,6 +41,14 @@ struct Arguments {
   std::optional<Share> shard;
   bool mpi = false;
   bool allow_partial = false;
+
+  std::optional<std::string> baseline;             // compare
+  std::vector<std::string> features, categorical;  // logistic
+  std::vector<std::string> train, validation;      // history
+
+  // binomial
+  std::uint64_t successes = 0, trials = 0;
+  BinomialOptions binomial;
 
   // confusion
   std::optional<Number> tp, fp, fn, tn;

@@ -6,20 +6,39 @@ namespace {
 
 using Text = OptionBuilder::Text;
 
-void add_data(OptionBuilder& b, Arguments& a, Text scores, Text labels) {
+void add_files(OptionBuilder& b, Arguments& a) {
   b.files(a.data.files,
           "Tables, folders or patterns that form one test set; - is standard input. With none, each data option names "
           "its own FILE or FILE:COLUMN");
   b.group("Data");
-  b.text("--score", "COLUMN", a.data.score, scores);
+}
+
+void add_labels(OptionBuilder& b, Arguments& a, Text labels) {
   b.text("--label", "COLUMN", a.data.label, labels);
-  b.text("--weight", "COLUMN", a.data.weight, "How many copies of its row each row counts as");
-  b.texts("--by", "COLUMN", false, a.options.by, "Also report each slice of this column, or of @file. Repeatable");
   b.choice("--missing", a.options.missing, {{"error", Missing::error}, {"drop", Missing::drop}},
            "Stop at a missing value (the default), or drop and count its row");
   b.text("--ignore-label", "V", a.options.ignore_label, "Drop and count the rows with this label");
-  b.flag("--logits", a.options.logits, "The scores are logits: sigmoid or softmax gives the probabilities");
   add_reading_options(b, a.data.reading);
+}
+
+void add_positive(OptionBuilder& b, Arguments& a) {
+  b.text("--positive", "V", a.options.positive, "The positive label; all others are negative");
+}
+
+void add_data(OptionBuilder& b, Arguments& a, Text labels) {
+  add_labels(b, a, labels);
+  b.text("--weight", "COLUMN", a.data.weight, "How many copies of its row each row counts as");
+  b.texts("--by", "COLUMN", false, a.options.by, "Also report each slice of this column, or of @file. Repeatable");
+  b.flag("--logits", a.options.logits, "The scores are logits: sigmoid or softmax gives the probabilities");
+}
+
+void add_scores(OptionBuilder& b, Arguments& a, Text scores) {
+  add_files(b, a);
+  b.text("--score", "COLUMN", a.data.score, scores);
+}
+
+void add_confidence(OptionBuilder& b, Arguments& a) {
+  b.real("--confidence", "C", a.options.confidence, "The level of every interval; 0.95 by default");
 }
 
 void add_classes(OptionBuilder& b, Arguments& a) {
@@ -32,6 +51,11 @@ void add_rates(OptionBuilder& b, Arguments& a) {
   b.group("Figures");
   b.real("--beta", "B", a.options.beta, "Add F-beta, which weighs recall B times as much as precision");
   b.real("--power-mean", "P", a.options.power_mean, "Add the mean of order P of precision and recall");
+  add_confidence(b, a);
+  b.whole("--bootstrap", "N", a.options.bootstrap, 0, 100'000,
+          "Add the intervals that have no formula, from N replicates");
+  b.whole("--seed", "S", a.options.seed, 0, OptionBuilder::no_limit,
+          "The same seed gives the same replicates; 0 by default");
 }
 
 void add_zero_division(OptionBuilder& b, Arguments& a) {
@@ -44,6 +68,8 @@ void add_figures(OptionBuilder& b, Arguments& a) {
   add_rates(b, a);
   add_zero_division(b, a);
   b.whole("--bins", "N", a.options.bins, 1, 1000, "Calibration bins; 10 by default");
+  b.choice("--binning", a.options.binning, {{"width", Binning::width}, {"mass", Binning::mass}},
+           "Calibration bins of equal width (the default), or with equal shares of the rows");
   b.list("--only", "FAMILY,...", true, "Compute only these of ranking, confusion and calibration", [&a](Text family) {
     Families& only = a.options.only;
     if (!a.has("--only")) only = {false, false, false};
@@ -73,7 +99,7 @@ void add_ranks(OptionBuilder& b, Arguments& a) {
   b.flag("--ovo", a.ovo, "Add the one-vs-one ROC AUC");
 }
 
-void add_resources(OptionBuilder& b, Arguments& a, bool shards) {
+void add_resources(OptionBuilder& b, Arguments& a) {
   b.group("Resources");
   b.choice("--backend", a.options.backend,
            {{"auto", BackendChoice::automatic}, {"cuda", BackendChoice::cuda}, {"cpu", BackendChoice::cpu}},
@@ -86,22 +112,25 @@ void add_resources(OptionBuilder& b, Arguments& a, bool shards) {
   b.value("--device-memory", "SIZE", "The budget on each GPU; by default, most of what is free",
           [&a](Text text) { a.options.device_memory = parse_bytes("--device-memory", text); });
   b.text("--scratch", "DIR", a.options.scratch, "Where to spill; by default TMPDIR, or /tmp");
-  if (shards)
-    b.value("--shard", "I/N|slurm", "Read only share I of N, counted from 0",
-            [&a](Text text) { a.shard = parse_shard(text); });
-  b.flag("--mpi", a.mpi, "Share the work among the ranks of an MPI job");
 }
 
-void add_binary(CLI::App& app, Arguments& a) {
-  OptionBuilder b(app, "binary", "Evaluate two classes, from scores or hard predictions",
-                  " predictions.csv --score p_fraud --label is_fraud --at max-fpr=0.001");
-  add_data(b, a, "The scores; higher means more likely positive", "The true labels");
-  b.text("--predicted", "COLUMN", a.data.predicted, "Hard predictions, in place of --score");
+void add_shard(OptionBuilder& b, Arguments& a) {
+  b.value("--shard", "I/N|slurm", "Read only share I of N, counted from 0",
+          [&a](Text text) { a.shard = parse_shard(text); });
+}
+
+void add_mpi(OptionBuilder& b, Arguments& a) { b.flag("--mpi", a.mpi, "Share the work among the ranks of an MPI job"); }
+
+/// What `binary` and `compare` share.
+void add_two_classes(OptionBuilder& b, Arguments& a) {
+  add_data(b, a, "The true labels");
   b.text("--positives", "COLUMN", a.data.positives,
          "With --negatives, the counts of rows that are already counted, in place of --label");
   b.text("--negatives", "COLUMN", a.data.negatives, "See --positives");
   b.text("--group", "COLUMN", a.data.group, "Also rank within each group of this column, or of @file");
-  b.text("--positive", "V", a.options.positive, "The positive label; all others are negative");
+  b.text("--cluster", "COLUMN", a.data.cluster,
+         "Rows that share a value of this column, or of @file, are not independent");
+  add_positive(b, a);
   b.flag("--match-case", a.options.match_case, "Always keep labels apart that differ in letter case");
   b.flag("--lower-is-positive", a.options.lower_is_positive, "Lower scores mean more likely positive");
   b.real("--negative-rate", "R", a.options.negative_rate, "Only this share of negatives was kept: weigh each 1/R");
@@ -109,15 +138,73 @@ void add_binary(CLI::App& app, Arguments& a) {
   add_rules(b, a);
   add_partial_auc(b, a);
   add_curve_options(b, a.output);
+}
+
+void add_binary(CLI::App& app, Arguments& a) {
+  OptionBuilder b(app, "binary", "Evaluate two classes, from scores or hard predictions",
+                  " predictions.csv --score p_fraud --label is_fraud --at max-fpr=0.001");
+  add_scores(b, a, "The scores; higher means more likely positive");
+  b.text("--predicted", "COLUMN", a.data.predicted, "Hard predictions, in place of --score");
+  add_two_classes(b, a);
   add_save_option(b, a.output);
   add_group_table_option(b, a.output);
-  add_resources(b, a, true);
+  add_resources(b, a);
+  add_shard(b, a);
+  add_mpi(b, a);
+}
+
+void add_compare(CLI::App& app, Arguments& a) {
+  OptionBuilder b(app, "compare", "Test whether models of two classes differ, on the same rows",
+                  " predictions.csv --score old --score new --label click");
+  add_files(b, a);
+  b.texts("--score", "[NAME=]COLUMN", false, a.data.models, "One model's scores. Give it once for each model");
+  b.text("--baseline", "NAME", a.baseline, "Compare only the pairs that include this model");
+  add_two_classes(b, a);
+  add_resources(b, a);
+  add_mpi(b, a);
+}
+
+void add_binomial(CLI::App& app, Arguments& a) {
+  OptionBuilder b(app, "binomial", "The exact test of K successes in N trials", " 8 10 --p 0.5");
+  b.operand("K", "The successes",
+            [&a](Text text) { a.successes = parse_whole("K", text, 0, OptionBuilder::no_limit); });
+  b.operand("N", "The trials", [&a](Text text) { a.trials = parse_whole("N", text, 1, OptionBuilder::no_limit); });
+  b.real("--p", "P", a.binomial.p, "The chance of a success that is tested; 0.5 by default");
+  b.real("--alpha", "A", a.binomial.alpha, "Reject it if the p-value is at most A; 0.05 by default");
+  b.real("--confidence", "C", a.binomial.confidence, "The level of the interval; 1 - A by default");
+  add_report_options(b, a.output);
+}
+
+void add_logistic(CLI::App& app, Arguments& a) {
+  OptionBuilder b(app, "logistic", "Logistic regression, with tests of its coefficients",
+                  " births.csv --label low --features age,smoke,race --categorical race");
+  add_files(b, a);
+  b.texts("--features", "A,B,...", true, a.features,
+          "The columns that explain the label. Those that hold words are categories");
+  b.texts("--categorical", "A,B,...", true, a.categorical, "Features whose numbers are categories too");
+  add_labels(b, a, "The outcomes");
+  add_positive(b, a);
+  b.group("Figures");
+  add_confidence(b, a);
+  add_report_options(b, a.output);
+  add_resources(b, a);
+}
+
+void add_history(CLI::App& app, Arguments& a) {
+  OptionBuilder b(app, "history", "Find overfitting, and the epoch to stop at, in a training log", " metrics.csv");
+  b.files(a.data.files,
+          "A log that Keras, Lightning, Ultralytics or Hugging Face's Trainer wrote, or any table of losses");
+  b.group("Data");
+  b.texts("--train", "COLUMN", true, a.train, "The training loss, or a,b,c for a sum; found by its name by default");
+  b.texts("--validation", "COLUMN", true, a.validation, "The validation loss, likewise");
+  add_report_options(b, a.output);
 }
 
 void add_multiclass(CLI::App& app, Arguments& a) {
   OptionBuilder b(app, "multiclass", "Evaluate one of K classes, from K scores, hard predictions or both",
                   " --score logits.npy --label y.npy --logits --top-k 5");
-  add_data(b, a, "A score for each class: an array, a,b,c or a pattern such as 'p_*'", "The true classes");
+  add_scores(b, a, "A score for each class: an array, a,b,c or a pattern such as 'p_*'");
+  add_data(b, a, "The true classes");
   b.text("--predicted", "COLUMN", a.data.predicted, "Hard predictions; by default, the class with the highest score");
   add_classes(b, a);
   add_figures(b, a);
@@ -125,20 +212,24 @@ void add_multiclass(CLI::App& app, Arguments& a) {
   add_curve_options(b, a.output);
   add_save_option(b, a.output);
   add_matrix_option(b, a.output);
-  add_resources(b, a, true);
+  add_resources(b, a);
+  add_shard(b, a);
+  add_mpi(b, a);
 }
 
 void add_multilabel(CLI::App& app, Arguments& a) {
   OptionBuilder b(app, "multilabel", "Evaluate K truths and K scores a row",
                   " --score scores.npy --label truths.csv --at best-f1");
-  add_data(b, a, "A score for each label: an array, a,b,c or a pattern such as 'p_*'",
-           "A 0/1 column for each label, or one column of lists such as cat;dog");
+  add_scores(b, a, "A score for each label: an array, a,b,c or a pattern such as 'p_*'");
+  add_data(b, a, "A 0/1 column for each label, or one column of lists such as cat;dog");
   add_classes(b, a);
   add_figures(b, a);
   add_rules(b, a);
   add_curve_options(b, a.output);
   add_save_option(b, a.output);
-  add_resources(b, a, true);
+  add_resources(b, a);
+  add_shard(b, a);
+  add_mpi(b, a);
 }
 
 void add_merge(CLI::App& app, Arguments& a) {
@@ -154,7 +245,8 @@ void add_merge(CLI::App& app, Arguments& a) {
   add_save_option(b, a.output);
   add_group_table_option(b, a.output);
   add_matrix_option(b, a.output);
-  add_resources(b, a, false);
+  add_resources(b, a);
+  add_mpi(b, a);
 }
 
 void add_confusion(CLI::App& app, Arguments& a) {
@@ -195,7 +287,9 @@ void add_generate(CLI::App& app, Arguments& a) {
 }  // namespace
 
 void add_commands(CLI::App& app, Arguments& a) {
-  for (const auto add : {add_binary, add_multiclass, add_multilabel, add_merge, add_confusion}) add(app, a);
+  for (const auto add : {add_binary, add_multiclass, add_multilabel, add_compare, add_merge, add_confusion,
+                         add_binomial, add_logistic, add_history})
+    add(app, a);
   OptionBuilder(app, "devices", "List the back ends and GPUs, and why any is unusable", "")
       .flag("--json", a.output.json, "Print JSON");
   add_generate(app, a);

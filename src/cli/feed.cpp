@@ -8,22 +8,36 @@
 
 #include "core/machine.hpp"
 #include "core/values.hpp"
+#include "eval/chunk.hpp"
+#include "io/paths.hpp"
 #include "io/reshape.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
+/// The name and the scores of [NAME=]SCORE. A path may itself hold an equals sign, as Hive's do.
+std::pair<std::string, std::string> split_model(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  const bool is_path = text.find_first_of("/:") < equals || !find_files(text.substr(0, text.rfind(':'))).empty();
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size() || is_path) return {text, text};
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
 std::vector<Request> requests_of(const Arguments& arguments) {
   const DataArguments& data = arguments.data;
-  const bool binary = arguments.command == "binary", multilabel = arguments.command == "multilabel";
-  if (data.files.empty() && data.score.empty() && data.predicted.empty()) {
+  const bool binary = arguments.command == "binary", compares = arguments.command == "compare";
+  if (compares && data.models.size() < 2)
+    throw InputError("compare needs two or more models\nGive --score once for each, as in --score old --score new.");
+  if (!compares && data.files.empty() && data.score.empty() && data.predicted.empty()) {
     throw InputError(
         fmt::format("there is no data\nGive a table, or --score FILE and --label FILE. See `scoresweep {} --help`.",
                     arguments.command));
   }
   std::vector<Request> requests;
+  for (const std::string& model : data.models)
+    requests.push_back({"--score", split_model(model).second, Kind::number, Arity::one_or_two});
   const bool guesses_predictions = arguments.command == "multiclass" && data.score.empty();
-  if (!data.score.empty() || (data.predicted.empty() && !guesses_predictions)) {
+  if (!data.score.empty() || (data.predicted.empty() && !guesses_predictions && !compares)) {
     requests.push_back({"--score", data.score, Kind::number, binary ? Arity::one_or_two : Arity::many, {}});
     if (binary) {
       requests.back().usual_names = {"score",  "scores",      "y_score", "y_scores", "prob", "probs",
@@ -38,12 +52,7 @@ std::vector<Request> requests_of(const Arguments& arguments) {
                           {"predicted", "prediction", "pred", "y_pred", "pred_label", "predicted_label", "guess"}};
   if (requests.empty()) requests.push_back(predicted);
   if (!data.label.empty() || (data.positives.empty() && data.negatives.empty())) {
-    requests.push_back({"--label",
-                        data.label,
-                        Kind::text,
-                        multilabel ? Arity::many : Arity::one,
-                        {"label", "labels", "y_true", "y", "target", "truth", "true_label", "ground_truth", "actual",
-                         "class", "obs"}});
+    requests.push_back(label_request(arguments));
   }
   if (!data.score.empty() && !data.predicted.empty()) requests.push_back(predicted);
   const auto add = [&](const char* flag, const std::string& spec, Kind kind) {
@@ -53,19 +62,9 @@ std::vector<Request> requests_of(const Arguments& arguments) {
   add("--negatives", data.negatives, Kind::count);
   add("--weight", data.weight, Kind::number);
   add("--group", data.group, Kind::text);
+  add("--cluster", data.cluster, Kind::text);
   for (const std::string& by : arguments.options.by) requests.push_back({"--by", by, Kind::text});
   return requests;
-}
-
-TableOptions table_options(const Arguments& arguments) {
-  const Index threads = arguments.options.threads > 0 ? arguments.options.threads : available_threads();
-  const Index budget = arguments.options.memory > 0 ? arguments.options.memory : available_memory();
-  TableOptions options = arguments.data.reading;
-  options.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21);
-  options.threads = static_cast<int>(threads);
-  options.memory = budget;
-  options.scratch = arguments.options.scratch;
-  return options;
 }
 
 bool are_named(const std::vector<std::string>& columns) {
@@ -101,6 +100,26 @@ int side_of(const std::string& label) {
 }
 
 }  // namespace
+
+TableOptions table_options(const Arguments& arguments) {
+  const Index threads = arguments.options.threads > 0 ? arguments.options.threads : available_threads();
+  const Index budget = arguments.options.memory > 0 ? arguments.options.memory : available_memory();
+  TableOptions options = arguments.data.reading;
+  options.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21);
+  options.threads = static_cast<int>(threads);
+  options.memory = budget;
+  options.scratch = arguments.options.scratch;
+  return options;
+}
+
+Request label_request(const Arguments& arguments) {
+  return {
+      "--label",
+      arguments.data.label,
+      Kind::text,
+      arguments.command == "multilabel" ? Arity::many : Arity::one,
+      {"label", "labels", "y_true", "y", "target", "truth", "true_label", "ground_truth", "actual", "class", "obs"}};
+}
 
 Feed::Feed(const Arguments& arguments)
     : arguments_(arguments),
@@ -168,8 +187,21 @@ std::vector<std::string> Feed::classes() {
   return classes;
 }
 
-int Feed::positive_column() {
-  const std::vector<std::string>& columns = names_of("--score");
+std::vector<std::string> Feed::model_names() const {
+  std::vector<std::string> names(arguments_.data.models.size());
+  std::ranges::transform(arguments_.data.models, names.begin(),
+                         [](const std::string& model) { return split_model(model).first; });
+  return names;
+}
+
+ArrayView Feed::scores_of(const Views& views, std::size_t request, int column, Bytes& storage) const {
+  return column < 0 ? views[request].values
+                    : positive_scores(views[request], column, arguments_.options.logits, storage);
+}
+
+int Feed::positive_column(std::size_t request) {
+  const std::vector<std::string>& columns = dataset_.column_names(request);
+  if (columns.size() != 2) return -1;
   const std::string positive = canonical_label(arguments_.options.positive.value_or("1"));
   std::vector<std::string> labels = labels_in(view(dataset_.peek(), "--label").values);
   std::erase(labels, canonical_label(arguments_.options.ignore_label.value_or("")));
@@ -187,7 +219,7 @@ int Feed::positive_column() {
   }
   throw InputError(fmt::format(
       "{}: it is not evident which of the two score columns is the positive class's\nName one, as in --score FILE:2.",
-      dataset_.locate(0, -1)));
+      dataset_.locate(request, -1)));
 }
 
 template <class Update>
@@ -196,30 +228,42 @@ void Feed::for_each_batch(Progress& progress, Update update) {
     BatchBase base{view(views, "--weight").values};
     for (std::size_t index = views.size() - arguments_.options.by.size(); index < views.size(); ++index)
       base.by.push_back(views[index].values);
-    update(base, [&](const char* flag) { return view(views, flag); });
+    update(base, [&](const char* flag) { return view(views, flag); }, views);
     progress.advance(views.front().values.size / views.front().columns, dataset_.progress());
   }
 }
 
 void Feed::run(BinaryEvaluator& evaluator, Progress& progress) {
-  const int column = names_of("--score").size() == 2 ? positive_column() : -1;
+  const int column = positive_column(0);
   Bytes storage;
-  for_each_batch(progress, [&](const BatchBase& base, auto of) {
-    const ArrayView scores =
-        column < 0 ? of("--score").values : positive_scores(of("--score"), column, arguments_.options.logits, storage);
-    evaluator.update({base, of("--label").values, scores, of("--predicted").values, of("--positives").values,
-                      of("--negatives").values, of("--group").values});
+  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& views) {
+    evaluator.update({base, of("--label").values, find("--score") ? scores_of(views, 0, column, storage) : ArrayView{},
+                      of("--predicted").values, of("--positives").values, of("--negatives").values,
+                      of("--group").values, of("--cluster").values});
+  });
+}
+
+void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
+  std::vector<int> columns(arguments_.data.models.size());
+  for (std::size_t model = 0; model < columns.size(); ++model) columns[model] = positive_column(model);
+  std::vector<Bytes> storage(columns.size());
+  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& views) {
+    std::vector<ArrayView> scores(columns.size());
+    for (std::size_t model = 0; model < columns.size(); ++model)
+      scores[model] = scores_of(views, model, columns[model], storage[model]);
+    evaluator.update({base, of("--label").values, scores, of("--positives").values, of("--negatives").values,
+                      of("--group").values, of("--cluster").values});
   });
 }
 
 void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
-  for_each_batch(progress, [&](const BatchBase& base, auto of) {
+  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     evaluator.update({base, of("--label").values, of("--score"), of("--predicted").values});
   });
 }
 
 void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
-  for_each_batch(progress, [&](const BatchBase& base, auto of) {
+  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     if (!has_lists()) return evaluator.update({base, of("--label"), of("--score")});
     const LabelLists lists(of("--label").values, classes_);
     evaluator.update({base, {}, of("--score"), {lists.labels, lists.names}, lists.offsets});
@@ -229,10 +273,14 @@ void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
 InputError Feed::located(const InputError& error) const {
   static const std::map<std::string, std::string> flags{
       {"labels", "--label"},        {"match_case", "--label"},    {"predicted", "--predicted"}, {"weights", "--weight"},
-      {"positives", "--positives"}, {"negatives", "--negatives"}, {"groups", "--group"},        {"by", "--by"}};
+      {"positives", "--positives"}, {"negatives", "--negatives"}, {"groups", "--group"},        {"by", "--by"},
+      {"clusters", "--cluster"}};
   if (error.field().empty()) return error;
   const auto flag = flags.find(error.field());
-  const std::size_t request = flag == flags.end() ? 0 : find(flag->second).value_or(0);
+  std::size_t request = flag == flags.end() ? 0 : find(flag->second).value_or(0);
+  for (std::size_t model = 1; model < arguments_.data.models.size(); ++model) {
+    if (error.field() == scores_field(model)) request = model;
+  }
   return {dataset_.locate(request, error.row()) + ": " + error.problem(), error.field()};
 }
 

@@ -8,6 +8,10 @@
 
 namespace scoresweep::detail {
 
+TableOptions table_options(const Arguments& arguments);
+/// The request for --label.
+Request label_request(const Arguments& arguments);
+
 class Feed {
  public:
   /// Opens the files and finds the columns.
@@ -18,8 +22,12 @@ class Feed {
   /// The classes of the score columns, by --classes or by their names. None means that labels number the columns.
   std::vector<std::string> classes();
 
+  /// For compare, each model's name.
+  std::vector<std::string> model_names() const;
+
   /// Reads every row into `evaluator`.
   void run(BinaryEvaluator& evaluator, Progress& progress);
+  void run(CompareEvaluator& evaluator, Progress& progress);
   void run(MulticlassEvaluator& evaluator, Progress& progress);
   void run(MultilabelEvaluator& evaluator, Progress& progress);
 
@@ -36,7 +44,9 @@ class Feed {
   void for_each_batch(Progress& progress, Update update);
   bool has_lists() const;
   std::vector<std::string> classes_by_labels(const std::vector<std::string>& labels) const;
-  int positive_column();
+  /// Of a request with a score for each of two classes; -1 if it has one score.
+  int positive_column(std::size_t request);
+  ArrayView scores_of(const Views& views, std::size_t request, int column, Bytes& storage) const;
 
   const Arguments& arguments_;
   std::vector<Request> requests_;

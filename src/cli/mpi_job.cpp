@@ -1,30 +1,24 @@
 #include "cli/mpi_job.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <thread>
 
 #include "core/machine.hpp"
 #include "cuda_backend.hpp"
+#include "io/modules.hpp"
 
 namespace scoresweep::detail {
 
 std::unique_ptr<Cluster> join_mpi_job() {
-  std::error_code unknown;
-  const std::filesystem::path path =
-      std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename("libscoresweep_mpi.so");
-  // Open MPI's own plug-ins need its symbols to be global.
-  void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* const entry = module != nullptr ? dlsym(module, "scoresweep_join_mpi") : nullptr;
-  if (entry == nullptr) {
+  const ModuleEntry entry = load_module("mpi", "scoresweep_join_mpi", Symbols::global);
+  if (entry.function == nullptr) {
     throw MachineError(fmt::format(
         "cannot use --mpi: {}\nLoad or install the site's MPI (Debian: libopenmpi-dev), and run ./build.sh again.",
-        dlerror()));
+        entry.problem));
   }
-  return std::unique_ptr<Cluster>(reinterpret_cast<Cluster* (*)()>(entry)());
+  return std::unique_ptr<Cluster>(reinterpret_cast<Cluster* (*)()>(entry.function)());
 }
 
 void share_node(const Cluster& cluster, Resources& resources) {

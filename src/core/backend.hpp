@@ -105,6 +105,8 @@ class Counting {
                                                  std::optional<Placement<Mass>> placement) = 0;
 };
 
+struct RowWork;
+
 /// Memory of a back end. It must not outlive the back end.
 using Buffer = std::shared_ptr<void>;
 
@@ -142,6 +144,7 @@ class Backend {
   /// Copies from the back end's memory to its own, or to the host's.
   virtual void copy(void* to, Memory where, const void* from, Index bytes) = 0;
 
+  virtual void run(const RowWork& work) = 0;
   virtual void expand(const Expansion& expansion) = 0;
   virtual void write_pairs_as_scores(const PairBatch& batch, std::uint64_t* scores, std::int8_t* codes) = 0;
   virtual std::unique_ptr<RowFolder> make_folder(int slots) = 0;

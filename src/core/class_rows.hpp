@@ -41,7 +41,9 @@ struct ClassBatch : Rows {
   // Results, one for each row:
   std::int32_t* kept = nullptr;  ///< The actual class, or `ignored` for a row that is not used.
   std::int32_t* predicted = nullptr;
-  Softmax* softmax = nullptr;  ///< Optional.
+  Softmax* softmax = nullptr;           ///< Optional.
+  double* top_probabilities = nullptr;  ///< Optional, with the next.
+  std::int8_t* top_codes = nullptr;     ///< Whether the top class is right, or `ignored`.
 };
 
 /// The forecast part of a row's figures.
@@ -147,6 +149,10 @@ SCORESWEEP_HOST_DEVICE void fold_class_row(const ClassBatch& batch, Index index,
   batch.kept[index] = used ? actual : ignored;
   batch.predicted[index] = predicted;
   if (batch.softmax != nullptr) batch.softmax[index] = made.softmax;
+  if (batch.top_probabilities != nullptr) {
+    batch.top_probabilities[index] = made.top_probability;
+    batch.top_codes[index] = static_cast<std::int8_t>(used ? int{top == actual} : int{ignored});
+  }
   if (!used || weight == 0) return;
   census.cover(first, last);
   add(ClassSums::mass, weight);

@@ -15,9 +15,10 @@ enum Flaw : std::int8_t {
   missing_weight = -5,
   missing_group = -6,
   missing_count = -7,
+  missing_cluster = -8,
   // These are errors even where missing values are dropped:
-  bad_weight = -8,
-  ignored_prediction = -9,  ///< The row is kept, but its prediction is the ignored label, which is no class.
+  bad_weight = -9,
+  ignored_prediction = -10,  ///< The row is kept, but its prediction is the ignored label, which is no class.
 };
 
 /// What became of the rows given to one of a back end's accumulators.

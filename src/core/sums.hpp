@@ -6,6 +6,7 @@
 #include "core/keys.hpp"
 #include "core/mass.hpp"
 #include "core/probability.hpp"
+#include "core/wide.hpp"
 
 namespace scoresweep::detail {
 
@@ -27,6 +28,17 @@ struct Step : TallyEntry<Mass> {
 template <class Mass>
 using Area = std::conditional_t<is_weight<Mass>, Weight, Uint128>;
 
+/// What the AUC's variance needs, for rows that count once. A row's placement is twice the number of rows of the other
+/// class that it is rightly ordered against, so each class's placements sum to the Area.
+struct Spread {
+  Wide<3> positives, negatives;  ///< The sums of squared placements, exactly.
+  double untied = 0;             ///< The cube of all rows, less the cube of each step's rows.
+
+  SCORESWEEP_HOST_DEVICE Spread operator+(const Spread& other) const {
+    return {positives + other.positives, negatives + other.negatives, untied + other.untied};
+  }
+};
+
 /// The folds over some steps. Sums of disjoint steps add.
 template <class Mass>
 struct Sums {
@@ -39,6 +51,7 @@ struct Sums {
   double probability = 0;
   double loss = 0;
   double squared_error = 0;
+  Spread spread;
 
   SCORESWEEP_HOST_DEVICE Sums operator+(const Sums& other) const {
     return {area + other.area,
@@ -49,7 +62,8 @@ struct Sums {
             partial_area + other.partial_area,
             probability + other.probability,
             loss + other.loss,
-            squared_error + other.squared_error};
+            squared_error + other.squared_error,
+            spread + other.spread};
   }
   SCORESWEEP_HOST_DEVICE Sums& operator+=(const Sums& other) { return *this = *this + other; }
 };
@@ -61,7 +75,7 @@ struct FoldPlan {
   double partial_fpr = 0;
 };
 
-// Every area is a sum over positives, so steps that hold only negatives need none of the next three.
+// Every area is a sum over positives, so steps that hold only negatives need none of the next four.
 
 /// The area that a step's positives add, given the negatives tied with them and those below them.
 SCORESWEEP_HOST_DEVICE inline Uint128 twice_area(Counts<Count> tied, Count below) {
@@ -69,6 +83,21 @@ SCORESWEEP_HOST_DEVICE inline Uint128 twice_area(Counts<Count> tied, Count below
 }
 SCORESWEEP_HOST_DEVICE inline Weight twice_area(Counts<Weight> tied, Weight below) {
   return {to_double(tied.positives) * (2 * to_double(below) + to_double(tied.negatives)), 0};
+}
+
+/// What a step's positives add to the squared placements: their own, and how far they raise those of the negatives
+/// tied with them and below them.
+SCORESWEEP_HOST_DEVICE inline Spread squared_placements(Counts<Count> tied, Count positives_above, Count below) {
+  const Wide<1> positives{{tied.positives}};
+  const Count own = 2 * below + tied.negatives;
+  const Uint128 raised = Uint128{4 * below} * (2 * positives_above + tied.positives) +
+                         Uint128{tied.negatives} * (4 * positives_above + tied.positives);
+  return {positives * wide(Uint128{own} * own), positives * wide(raised)};
+}
+
+/// A step's share of `Spread::untied`, in a form that does not cancel when nearly all rows tie.
+SCORESWEEP_HOST_DEVICE inline double untied_share(double rows, double all) {
+  return rows * (all - rows) * (all + rows);
 }
 
 /// The origin's precision is 1.
@@ -94,6 +123,12 @@ SCORESWEEP_HOST_DEVICE void fold_step(Sums<Mass>& sums, const FoldPlan& plan, co
   ++sums.steps;
   const double positives = to_double(step.tied.positives);
   const double negatives = to_double(step.tied.negatives);
+  if constexpr (!is_weight<Mass>) {
+    sums.spread.untied += untied_share(positives + negatives, to_double(total.both()));
+    if (positives > 0)
+      sums.spread =
+          sums.spread + squared_placements(step.tied, above.positives, total.negatives - step.through.negatives);
+  }
   if (positives > 0) {
     const double fp = to_double(above.negatives);
     sums.area += twice_area(step.tied, without(total.negatives, step.through.negatives));

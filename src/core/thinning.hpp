@@ -9,16 +9,21 @@ namespace scoresweep::detail {
 /// linear axes and half on logarithmic ones, which gives the rare-event corner its share. A step decides by its
 /// own two ends, so ranges are thinned independently.
 struct Thinning {
-  Index cells = 0;  ///< The most points to keep beside the origin; 0 keeps all.
-  double unit = 1;  ///< The mass of a typical row, where the logarithmic axes start.
+  Index cells = 0;              ///< The most points to keep beside the origin; 0 keeps all.
+  double unit = 1;              ///< The mass of a typical row, where the logarithmic axes start.
+  bool positives_only = false;  ///< Instead keeps the steps that hold positives, which fix the whole curve.
 
   template <class Mass>
   SCORESWEEP_HOST_DEVICE bool keeps(const Counts<Mass>& above, const Counts<Mass>& through,
                                     const Counts<Mass>& total) const {
+    if (positives_only) return differ(through.positives, above.positives);
     return cells == 0 || cell(through, total) > cell(above, total);
   }
 
  private:
+  SCORESWEEP_HOST_DEVICE static bool differ(Count a, Count b) { return a != b; }
+  SCORESWEEP_HOST_DEVICE static bool differ(Weight a, Weight b) { return a.high != b.high || a.low != b.low; }
+
   /// Proportional to log(1 + mass / (2 unit)), but linear between powers of two, and so exactly monotone.
   SCORESWEEP_HOST_DEVICE double magnitude(double mass) const {
     return to_double(reinterpret_bits<Count>(2 + mass / unit) - reinterpret_bits<Count>(2.0));

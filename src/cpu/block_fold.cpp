@@ -37,6 +37,13 @@ void fold_areas(Sums<Mass>& sums, const FoldPlan& plan, const PositiveSteps<Mass
   sums.partial_area += partial;
 }
 
+inline double untied_in(const TallyBlock<Count>& block, int begin, int end, double all) {
+  double untied = 0;
+  SCORESWEEP_SIMD(reduction(+ : untied))
+  for (int i = begin; i < end; ++i) untied += untied_share(to_double(block.positives[i] + block.negatives[i]), all);
+  return untied;
+}
+
 /// `Word` is as wide as `Real`, so that the loop vectorises.
 template <class Real, class Word>
 void decode_as(Codec codec, const Key* keys, int size, double* scores) {
@@ -96,12 +103,15 @@ void fold_block(Sums<Mass>& sums, const FoldPlan& plan, const TallyBlock<Mass>& 
     }
     steps.size = count;
     Area<Mass> area{};
+    Spread spread;
     for (int i = 0; i < count; ++i) {
       const Counts<Mass> tied = block.tied(steps.place[i]);
       const Counts<Mass> before = above + Counts<Mass>{passed.positives, steps.negatives_above[i]};
       const Counts<Mass> through = before + tied;
       passed.positives += tied.positives;
       area += twice_area(tied, without(total.negatives, through.negatives));
+      if constexpr (!is_weight<Mass>)
+        spread = spread + squared_placements(tied, before.positives, total.negatives - through.negatives);
       steps.keys[i] = block.keys[steps.place[i]];
       steps.positives[i] = tied.positives;
       steps.negatives[i] = to_double(tied.negatives);
@@ -110,6 +120,8 @@ void fold_block(Sums<Mass>& sums, const FoldPlan& plan, const TallyBlock<Mass>& 
       steps.tp[i] = to_double(through.positives);
       steps.fp[i] = to_double(through.negatives);
     }
+    if constexpr (!is_weight<Mass>) spread.untied = untied_in(block, begin, end, to_double(total.both()));
+    sums.spread = sums.spread + spread;
     above += passed;
     sums.area += area;
     sums.mass += passed;

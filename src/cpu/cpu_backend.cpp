@@ -81,6 +81,8 @@ class CpuBackend final : public Backend {
   Buffer allocate(Index bytes) override { return std::unique_ptr<std::byte[]>(new std::byte[bytes]); }
   void copy(void* to, Memory /*where*/, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
 
+  void run(const RowWork& work) override { cpu::run(work, threads_); }
+
   void expand(const Expansion& expansion) override {
     constexpr Index tile_rows = 128;  // their cache lines stay in the first level from one column to the next
     const Index grain = ceil_div(cpu::task_cells, tile_rows * expansion.columns()) * tile_rows;

@@ -30,4 +30,6 @@ std::unique_ptr<PairCounter<Mass>> make_counter(Index classes, int threads);
 
 std::unique_ptr<RowFolder> make_folder(int slots, int threads);
 
+void run(const RowWork& work, int threads);
+
 }  // namespace scoresweep::detail::cpu

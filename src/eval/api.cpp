@@ -17,13 +17,21 @@ template <class Batch>
 detail::Chunk chunk_of(const Batch& batch) {
   detail::Chunk chunk;
   chunk[Role::labels] = batch.labels;
-  chunk[Role::scores] = batch.scores;
+  if constexpr (std::is_same_v<Batch, CompareBatch>) {
+    chunk.rivals = std::max<std::size_t>(batch.scores.size(), 1) - 1;
+    chunk.fields.resize(chunk.first_by());
+    for (std::size_t model = 0; model < batch.scores.size(); ++model)
+      chunk[Role::of_model(model)] = batch.scores[model];
+  } else {
+    chunk[Role::scores] = batch.scores;
+  }
   chunk[Role::weights] = batch.weights;
   if constexpr (requires { batch.predicted; }) chunk[Role::predicted] = batch.predicted;
   if constexpr (requires { batch.groups; }) {
     chunk[Role::positives] = batch.positives;
     chunk[Role::negatives] = batch.negatives;
     chunk[Role::groups] = batch.groups;
+    chunk[Role::clusters] = batch.clusters;
   }
   chunk.fields.insert(chunk.fields.end(), batch.by.begin(), batch.by.end());
   return chunk;
@@ -122,6 +130,7 @@ auto Evaluator<TaskOptions, Batch, Figures>::load(const std::string& path) -> Ev
 }
 
 template class Evaluator<BinaryOptions, BinaryBatch, BinaryFigures>;
+template class Evaluator<CompareOptions, CompareBatch, CompareFigures>;
 template class Evaluator<MulticlassOptions, MulticlassBatch, MulticlassFigures>;
 template class Evaluator<MultilabelOptions, MultilabelBatch, MultilabelFigures>;
 
@@ -134,7 +143,18 @@ BinaryEvaluator BinaryEvaluator::load(const std::string& path) {
 void BinaryEvaluator::update(ArrayView labels, ArrayView scores) { update(BinaryBatch{{}, labels, scores}); }
 
 void BinaryEvaluator::group_table(const GroupSink& sink) {
-  static_cast<detail::GroupReporting&>(Access::engine(*this).task()).group_table(sink);
+  static_cast<detail::GroupReporting<BinaryFigures>&>(Access::engine(*this).task()).group_table(0, sink);
+}
+
+void CompareEvaluator::group_table(std::int64_t model, const GroupSink& sink) {
+  static_cast<detail::GroupReporting<CompareFigures>&>(Access::engine(*this).task()).group_table(model, sink);
+}
+
+CompareReport compare(ArrayView labels, const std::vector<ArrayView>& scores, const CompareOptions& options) {
+  CompareOptions named = options;
+  for (std::size_t model = 0; options.names.empty() && model < scores.size(); ++model)
+    named.names.push_back(std::to_string(model + 1));
+  return evaluate<CompareEvaluator>(named, labels.size, CompareBatch{{}, labels, scores});
 }
 
 BinaryReport binary(ArrayView labels, ArrayView scores, const BinaryOptions& options) {

@@ -16,6 +16,16 @@ struct BinaryQuery {
   std::vector<std::optional<Choice>> choices;  ///< For each rule.
 };
 
+/// A model after its sweep.
+template <class Mass>
+struct SweptModel {
+  BinaryFigures* figures = nullptr;
+  Tally<Mass>* tally = nullptr;  ///< Null for hard predictions.
+  Codec codec;
+  Link link = Link::none;
+  std::vector<Choice> choices;  ///< For each operating point.
+};
+
 /// Whether all the keys that a census covers are those of probabilities.
 bool holds_probabilities(const Codec& codec, const Census& census);
 
@@ -26,8 +36,5 @@ void sweep_binary(Tally<Mass>& tally, BinaryQuery& query, BinaryFigures& figures
 template <class Mass>
 void sweep_groups(Tally<Mass>& tally, const Choice& choice, const std::function<std::string(std::uint64_t)>& name_of,
                   const GroupSink& table, BinaryFigures& figures);
-
-/// Says why figures are undefined, and which may mislead.
-void warn_about(const BinaryQuery& query, bool has_scores, BinaryReport& report);
 
 }  // namespace scoresweep::detail

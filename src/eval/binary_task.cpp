@@ -1,110 +1,39 @@
+// `binary` and `compare`: one model of two classes, or several.
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "eval/binary_figures.hpp"
-#include "eval/curves.hpp"
-#include "eval/pair_table.hpp"
+#include "core/vectors.hpp"
+#include "eval/binary_part.hpp"
+#include "eval/binary_warnings.hpp"
+#include "eval/comparison.hpp"
 #include "eval/tasks.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-using NameOf = std::function<std::string(std::uint64_t)>;
-
-Codec codec_of(DataType type, const BinaryOptions& options) {
-  return {type, options.lower_is_positive ? Order::lowest_first : Order::highest_first};
+bool has_missing(const Field& scores, Index rows) {
+  return is_float(scores.type) && with_word(scores.type, [&]<class Word>(Word) {
+           return vectorised([values = scores.as<Word>(), rows, codec = Codec(scores.type, Order::lowest_first)] {
+             Word any = 0;
+             for (Index row = 0; row < rows; ++row) any |= static_cast<Word>(codec.is_nan(values[row]));
+             return any != 0;
+           });
+         });
 }
 
-class BinaryPart : public Part {
+template <class Figures>
+class BinaryTask final : public GroupReporting<Figures> {
+  static constexpr bool compares = std::is_same_v<Figures, CompareFigures>;
+  using GroupReporting<Figures>::shape;
+  using GroupReporting<Figures>::workspace;
+
  public:
-  virtual BinaryFigures figures(BinaryQuery& query) = 0;
-  virtual void curve(const CurveSink& sink, Index max_points) = 0;
-  virtual void group_table(const Choice& choice, const NameOf& name_of, const GroupSink& sink) = 0;
-};
-
-template <class Mass>
-class BinaryPartOf final : public BinaryPart {
- public:
-  BinaryPartOf(const Task& task, const BinaryOptions& options, bool slice) : options_(options) {
-    const Shape& shape = task.shape();
-    if (!shape.score_type) {
-      pairs_ = std::make_unique<PairTable<Mass>>(task.workspace(), slice);
-      return;
-    }
-    const auto make = [&](Segments segments) {
-      return std::make_unique<Tally<Mass>>(task.workspace(),
-                                           task.layout(codec_of(*shape.score_type, options), segments, 1, slice));
-    };
-    pooled_ = make(Segments::none);
-    if (shape.group_type) grouped_ = make(Segments::by_group);
-  }
-
-  void add(Lane& lane, const Chunk& chunk, const Rows& shared) override {
-    Rows rows = shared;
-    rows.negative_weight = 1 / options_.negative_rate.value_or(1);
-    if (pairs_) return pairs_->add(lane, {rows, chunk[Role::labels], chunk[Role::predicted]}, 2);
-    const Field& groups = chunk[Role::groups];
-    const ScoreBatch batch{rows,
-                           1,
-                           chunk[Role::scores],
-                           chunk[Role::labels].as<std::int8_t>(),
-                           chunk[Role::positives].as<Count>(),
-                           chunk[Role::negatives].as<Count>(),
-                           groups,
-                           {groups.type, Order::lowest_first}};
-    pooled_->add(lane, batch);
-    if (grouped_) grouped_->add(lane, batch);
-  }
-
-  Census census() override { return pairs_ ? pairs_->census() : pooled_->census(); }
-
-  void write(Archive& out) override {
-    if (pairs_) return pairs_->write(out);
-    pooled_->write(out);
-    if (grouped_) grouped_->write(out);
-  }
-
-  void absorb(ArchiveReader& in, const Renumbering& renumbering) override {
-    if (pairs_) return pairs_->absorb(in, std::array{0, 1});
-    pooled_->absorb(in);
-    if (grouped_) grouped_->absorb(in, renumbering.groups);
-    if (census().rows >> 62 != 0) throw InputError("there would be more than 2^62 rows");
-  }
-
-  BinaryFigures figures(BinaryQuery& query) override {
-    const Census counted = census();
-    BinaryFigures figures{counted.rows, counted.dropped};
-    if (pooled_) sweep_binary(*pooled_, query, figures);
-    if (grouped_ && options_.only.ranking) sweep_groups(*grouped_, {}, {}, {}, figures);
-    if (!pairs_) return figures;
-    Counts<Mass> selected, rest;
-    for (const Pair<Mass>& pair : pairs_->pairs())
-      (pair.predicted == 1 ? selected : rest) += counts_of(pair.actual == 1, pair.mass);
-    figures.positives = number_of((selected + rest).positives);
-    figures.negatives = number_of((selected + rest).negatives);
-    figures.operating_points = {{rates_of(selected, rest, options_), "predicted", {}}};
-    return figures;
-  }
-
-  void curve(const CurveSink& sink, Index max_points) override { trace_curves(pooled_.get(), sink, max_points); }
-
-  void group_table(const Choice& choice, const NameOf& name_of, const GroupSink& sink) override {
-    BinaryFigures unused;
-    sweep_groups(*grouped_, choice, name_of, sink, unused);
-  }
-
- private:
-  const BinaryOptions& options_;
-  std::unique_ptr<Tally<Mass>> pooled_, grouped_;
-  std::unique_ptr<PairTable<Mass>> pairs_;
-};
-
-class BinaryTask final : public GroupReporting {
- public:
-  BinaryTask(Workspace& workspace, const BinaryOptions& options)
-      : GroupReporting(workspace, options), options_(options), labels_(options) {
+  BinaryTask(Workspace& workspace, const CompareOptions& options)
+      : GroupReporting<Figures>(workspace, options, compares ? options.names.size() - 1 : 0),
+        options_(options),
+        labels_(options) {
     for (const auto& [flag, rate] :
          {std::pair("--partial-auc", options.partial_auc), {"--negative-rate", options.negative_rate}}) {
       if (rate && !(*rate >= 1e-30 && *rate <= 1))
@@ -113,21 +42,31 @@ class BinaryTask final : public GroupReporting {
     for (const std::string& rule : options.at) Rule::parse(rule, options);
   }
 
-  BinaryReport report() override {
+  Report<Figures> report() override {
     BinaryPart& part = whole_part();
-    BinaryReport report;
+    Report<Figures> report;
     const std::string positive = labels_.positive_class(report.warnings);
-    BinaryQuery query = query_for(part);
-    const auto figures_of = [&](Part& any) {
-      BinaryFigures figures = static_cast<BinaryPart&>(any).figures(query);
-      figures.positive_class = positive;
-      return figures;
+    std::vector<BinaryQuery> queries = queries_for(part);
+    Index one_class = 0;
+    const auto figures_of = [&](Part& any) -> Figures {
+      Warnings unheard;
+      CompareFigures all = static_cast<BinaryPart&>(any).figures(queries, &any == &part ? report.warnings : unheard);
+      for (ModelFigures& model : all.models) model.positive_class = positive;
+      if (&any == &part) warn_about(all.models, queries, report.warnings);
+      one_class += Index{&any != &part && (all.models.front().positives == 0 || all.models.front().negatives == 0)};
+      if constexpr (compares) {
+        return all;
+      } else {
+        return std::move(all.models.front());
+      }
     };
-    static_cast<BinaryFigures&>(report) = figures_of(part);
+    static_cast<Figures&>(report) = figures_of(part);
     report.score_type = shape().score_type.value_or(DataType::f64);
-    finish(report, figures_of);
-    warn_about(query, shape().score_type.has_value(), report);
-    first_choice_ = {revision(), query.choices.empty() ? Choice{} : query.choices.front().value_or(Choice{})};
+    this->finish(report, figures_of);
+    warn_about_slices(one_class, std::ssize(report.slices), report.warnings);
+    first_choices_ = {this->revision(), {}};
+    for (const BinaryQuery& query : queries)
+      first_choices_.second.push_back(query.choices.empty() ? Choice{} : query.choices.front().value_or(Choice{}));
     return report;
   }
 
@@ -138,37 +77,60 @@ class BinaryTask final : public GroupReporting {
     part.curve(sink, max_points);
   }
 
-  void group_table(const GroupSink& sink) override {
+  void group_table(std::size_t model, const GroupSink& sink) override {
     const std::optional<DataType> type = shape().group_type;
     if (!type) throw InputError("there is no group table without groups\nName them with --group.");
-    if (first_choice_.first != revision()) report();
+    if (model >= models()) throw InputError(fmt::format("the models are numbered from 0 to {}", models() - 1));
+    if (first_choices_.first != this->revision()) report();
     const Codec codec(*type, Order::lowest_first);
     const auto name_of = [&](std::uint64_t segment) {
       if (!shape().named_groups) return label_of(codec, segment);
       return std::string(groups_.names()[static_cast<std::int32_t>(segment)]);
     };
-    whole_part().group_table(first_choice_.second, name_of, sink);
+    whole_part().group_table(model, first_choices_.second[model], name_of, sink);
   }
 
  private:
-  BinaryPart& whole_part() { return static_cast<BinaryPart&>(whole()); }
+  std::size_t models() const { return compares ? options_.names.size() : 1; }
+  BinaryPart& whole_part() { return static_cast<BinaryPart&>(this->whole()); }
 
-  BinaryQuery query_for(Part& part) const {
-    BinaryQuery query{options_};
-    const std::optional<DataType> type = shape().score_type;
-    if (!type) return query;
-    if (holds_probabilities(codec_of(*type, options_), part.census())) query.link = Link::identity;
-    if (options_.logits) query.link = Link::sigmoid;
+  /// Every model has the same rules, so that their operating points can be compared.
+  std::vector<BinaryQuery> queries_for(BinaryPart& part) const {
+    std::vector queries(models(), BinaryQuery{options_});
+    if (!shape().score_type) return queries;
+    for (std::size_t model = 0; model < models(); ++model) {
+      if (holds_probabilities(codec_of(shape().model_types()[model], options_), part.census_of(model)))
+        queries[model].link = Link::identity;
+      if (options_.logits) queries[model].link = Link::sigmoid;
+    }
     std::vector<std::string> rules = options_.at;
     if (rules.empty() && options_.only.confusion) {
-      if (query.link != Link::none) rules.emplace_back(options_.logits ? "threshold=0" : "threshold=0.5");
+      if (std::ranges::count(queries, Link::none, &BinaryQuery::link) == 0)
+        rules.emplace_back(options_.logits ? "threshold=0" : "threshold=0.5");
       rules.insert(rules.end(), {"best-f1", "best-youden"});
     }
-    for (const std::string& rule : rules) query.rules.push_back(Rule::parse(rule, options_));
-    return query;
+    for (BinaryQuery& query : queries) {
+      for (const std::string& rule : rules) query.rules.push_back(Rule::parse(rule, options_));
+    }
+    return queries;
+  }
+
+  void warn_about(const std::vector<ModelFigures>& all, const std::vector<BinaryQuery>& queries,
+                  Warnings& warnings) const {
+    warn_about_rows(all.front(), shape(), options_, warnings);
+    for (std::size_t model = 0; model < models(); ++model) {
+      Warnings own;
+      warn_about_model(all[model], queries[model], shape().score_type.has_value(), own);
+      for (const std::string& warning : own)
+        warnings.push_back(compares ? clipped(all[model].name) + ": " + warning : warning);
+    }
   }
 
   void check_arrays(const Chunk& batch) const override {
+    for (std::size_t model = 0; compares && model < models(); ++model) {
+      if (batch.rivals + 1 != models() || !batch[Role::of_model(model)])
+        throw InputError(fmt::format("a batch needs scores from each of the {} models", models()), "scores");
+    }
     const auto has = [&](std::size_t role) { return static_cast<bool>(batch[role]); };
     if (has(Role::scores) == has(Role::predicted))
       throw InputError("give either scores (--score) or hard predictions (--predicted)");
@@ -189,30 +151,54 @@ class BinaryTask final : public GroupReporting {
     }
   }
 
-  bool needs_host() const override { return shape().counted || shape().named_groups; }
-  Index part_bytes() const override {
-    return table_bytes * (std::max<Index>(std::ssize(options_.at), 3) + 1 + options_.bins / 10);
+  bool needs_host() const override {
+    return compares || shape().counted || shape().named_groups || shape().clustered || needs_rows(shape(), options_);
   }
-  std::vector<LabelCoder*> coders() override { return {&label_coder_, &prediction_coder_, &group_coder_}; }
+  Index part_bytes() const override {
+    const auto count = static_cast<Index>(models());
+    return table_bytes * count * (std::max<Index>(std::ssize(options_.at), 3) + 2 + options_.bins / 10 + count / 4);
+  }
+  std::vector<LabelCoder*> coders() override {
+    return {&label_coder_, &prediction_coder_, &group_coder_, &cluster_coder_};
+  }
+  std::string missing_scores() const override { return scores_field(first_missing_.second); }
 
   void code(Chunk& chunk, Lane& lane) override {
     label_coder_.code(chunk, DataType::i8, lane, workspace().threads());
     prediction_coder_.code(chunk, DataType::i8, lane, workspace().threads());
     if (!needs_host()) return;
-    // A missing count or group is noted in the row's label code.
+    // Whatever else a row lacks is noted in its label's code.
     auto* const codes = buffers_.get<std::int8_t>(Role::labels, chunk.rows);
-    for (Index row = 0; row < chunk.rows; ++row)
-      codes[row] = shape().counted ? std::int8_t{0} : chunk[Role::labels].as<std::int8_t>()[row];
-    chunk[Role::labels] = ArrayView(codes, chunk.rows, DataType::i8);
-    if (shape().counted) read_counts(chunk, Role::positives, codes);
-    if (shape().counted) read_counts(chunk, Role::negatives, codes);
-    if (!shape().named_groups) return;
-    group_coder_.code(chunk, DataType::i32, lane, workspace().threads());
-    workspace().require_resident(groups_.names().bytes(), "the names of the groups");
-    for (Index row = 0; row < chunk.rows; ++row) {
-      if (chunk[Role::groups].as<std::int32_t>()[row] < 0 && codes[row] >= 0) codes[row] = missing_group;
+    if (shape().counted) {
+      std::fill_n(codes, chunk.rows, 0);
+      read_counts(chunk, Role::positives, codes);
+      read_counts(chunk, Role::negatives, codes);
+    } else {
+      std::copy_n(chunk[Role::labels].as<std::int8_t>(), chunk.rows, codes);
     }
-    chunk[Role::groups].type = DataType::u32;
+    chunk[Role::labels] = ArrayView(codes, chunk.rows, DataType::i8);
+    for (std::size_t model = 0; model < models(); ++model) note_missing_scores(chunk, model, codes);
+    const auto code_ids = [&](LabelCoder& coder, std::size_t role, Flaw lacking) {
+      coder.code(chunk, DataType::i32, lane, workspace().threads());
+      require_room_for_names();
+      for (Index row = 0; row < chunk.rows; ++row) {
+        if (chunk[role].as<std::int32_t>()[row] < 0 && codes[row] >= 0) codes[row] = lacking;
+      }
+      chunk[role].type = DataType::u32;
+    };
+    if (shape().named_groups) code_ids(group_coder_, Role::groups, missing_group);
+    if (shape().clustered) code_ids(cluster_coder_, Role::clusters, missing_cluster);
+  }
+
+  void note_missing_scores(const Chunk& chunk, std::size_t model, std::int8_t* codes) {
+    const Field& scores = chunk[Role::of_model(model)];
+    if (!scores || !has_missing(scores, chunk.rows)) return;
+    for (Index row = 0; row < chunk.rows; ++row) {
+      if (codes[row] < 0 || !std::isnan(scores.value(row))) continue;
+      const bool is_empty = shape().counted && chunk[Role::positives].bits(row) + chunk[Role::negatives].bits(row) == 0;
+      codes[row] = is_empty ? ignored : missing_score;
+      if (!is_empty) first_missing_ = std::min(first_missing_, {chunk.first_row + row, model});
+    }
   }
 
   void read_counts(Chunk& chunk, std::size_t role, std::int8_t* codes) {
@@ -239,36 +225,51 @@ class BinaryTask final : public GroupReporting {
     chunk[role] = ArrayView(counts, chunk.rows, DataType::u64);
   }
 
+  void require_room_for_names() const {
+    workspace().require_resident(groups_.names().bytes() + clusters_.names().bytes(),
+                                 "the names of the groups and clusters");
+  }
+
   std::unique_ptr<Part> make_part(bool slice) override {
-    return make_by_mass<BinaryPart, BinaryPartOf>(shape().weighted || options_.negative_rate, *this, options_, slice);
+    return make_binary_part(*this, options_, clusters_.names(), slice);
   }
 
   void write_labels(Archive& out) const override {
     labels_.write(out);
     groups_.write(out);
+    if (shape().clustered) clusters_.write(out);
   }
 
   Renumbering absorb_labels(Reader& in) override {
     Renumbering renumbering{labels_.absorb(in), groups_.absorb(in)};
-    workspace().require_resident(groups_.names().bytes(), "the names of the groups");
+    if (shape().clustered) renumbering.clusters = clusters_.absorb(in);
+    require_room_for_names();
     return renumbering;
   }
 
-  BinaryOptions options_;
+  CompareOptions options_;
   BinaryVocabulary labels_;
-  IdVocabulary groups_;
+  IdVocabulary groups_, clusters_;
   LabelCoder label_coder_{labels_, Role::labels};
   LabelCoder prediction_coder_{labels_, Role::predicted};
   LabelCoder group_coder_{groups_, Role::groups};
+  LabelCoder cluster_coder_{clusters_, Role::clusters};
   HostBuffers buffers_;
   Count rows_counted_ = 0;
-  std::pair<Index, Choice> first_choice_{-1, {}};  ///< With the revision that it was made for.
+  std::pair<Index, std::size_t> first_missing_{std::numeric_limits<Index>::max(), 0};  ///< A score's row and model.
+  std::pair<Index, std::vector<Choice>> first_choices_{-1,
+                                                       {}};  ///< For each model, with the revision they were made for.
 };
 
 }  // namespace
 
-std::unique_ptr<GroupReporting> make_task(Workspace& workspace, const BinaryOptions& options) {
-  return std::make_unique<BinaryTask>(workspace, options);
+std::unique_ptr<Task> make_task(Workspace& workspace, const BinaryOptions& options) {
+  return std::make_unique<BinaryTask<BinaryFigures>>(workspace, CompareOptions{options});
+}
+
+std::unique_ptr<Task> make_task(Workspace& workspace, const CompareOptions& options) {
+  validate_models(options);
+  return std::make_unique<BinaryTask<CompareFigures>>(workspace, options);
 }
 
 }  // namespace scoresweep::detail

@@ -18,8 +18,18 @@ const std::byte* at(const Field& field, Index element) {
 }  // namespace
 
 std::string Role::name(std::size_t role) {
-  static constexpr std::array names{"scores", "labels", "predicted", "weights", "positives", "negatives", "groups"};
-  return role < first_by ? names[role] : "by";
+  static constexpr std::array names{"scores",    "labels",    "predicted", "weights",
+                                    "positives", "negatives", "groups",    "clusters"};
+  return role < count ? names[role] : "by";
+}
+
+std::string scores_field(std::size_t model) { return model == 0 ? "scores" : fmt::format("scores[{}]", model); }
+
+InputError missing_value(const char* what, const std::string& field, Index row) {
+  return {fmt::format("the {} is missing (empty, NaN, NA or null)\nFill it in, or pass --missing drop to leave out and "
+                      "count such rows.",
+                      what),
+          field, row};
 }
 
 Field::Field(const MatrixView& view)
@@ -29,7 +39,7 @@ Field::Field(const MatrixView& view)
       names(view.values.names) {}
 
 Chunk Chunk::part(Index begin, Index end) const {
-  Chunk cut{end - begin, first_row + begin, fields};
+  Chunk cut{end - begin, first_row + begin, fields, rivals};
   for (Field& field : cut.fields) {
     if (field && field.inner == 1) field.data = at(field, begin * field.columns);
     if (field && field.inner > 1) field.first += begin;
@@ -38,11 +48,12 @@ Chunk Chunk::part(Index begin, Index end) const {
 }
 
 void measure(Chunk& batch) {
-  std::optional<std::size_t> measured;
+  std::string measured;
   for (std::size_t role = 0; role < batch.fields.size(); ++role) {
     Field& field = batch[role];
     if (field.size == 0) continue;
-    const std::string name = Role::name(role);
+    const bool is_rival = role >= Role::count && role < batch.first_by();
+    const std::string name = is_rival ? scores_field(role - Role::count + 1) : Role::name(role);
     if (field.size < 0 || !field || reinterpret_cast<std::uintptr_t>(field.data) % bytes_of(field.type) != 0) {
       throw InputError(fmt::format("the view of {} is null, misaligned or of negative size", name), name);
     }
@@ -54,18 +65,18 @@ void measure(Chunk& batch) {
                                    field.size, name, field.columns, field.inner),
                        name);
     }
-    const bool may_be_text = role == Role::labels || role == Role::predicted || role >= Role::groups;
+    const bool may_be_text = role == Role::labels || role == Role::predicted || (role >= Role::groups && !is_rival);
     if (!field.names.empty() && (!may_be_text || is_float(field.type))) {
       throw InputError(name + (may_be_text ? " has names, so it must hold integers" : " must be numbers, not names"),
                        name);
     }
     if (field.columns == 1) field.inner = 1;
     const Index rows = field.size / field.columns;
-    if (measured && rows != batch.rows) {
-      throw InputError(fmt::format("{} has {} rows, but {} has {}\nGive one of each for every row.",
-                                   Role::name(*measured), batch.rows, name, rows));
+    if (!measured.empty() && rows != batch.rows) {
+      throw InputError(fmt::format("{} has {} rows, but {} has {}\nGive one of each for every row.", measured,
+                                   batch.rows, name, rows));
     }
-    measured = role;
+    measured = name;
     batch.rows = rows;
   }
 }
@@ -118,8 +129,8 @@ void straighten(Chunk& chunk, HostBuffers& buffers, int threads) {
 }
 
 Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers) {
-  Chunk taken{std::ssize(rows)};
-  for (std::size_t role = 0; role < Role::first_by; ++role) {
+  Chunk taken{std::ssize(rows), 0, std::vector<Field>(chunk.first_by()), chunk.rivals};
+  for (std::size_t role = 0; role < chunk.first_by(); ++role) {
     const Field& field = taken[role] = chunk[role];
     if (!field) continue;
     with_word(field.type, [&]<class Word>(Word) {
@@ -137,7 +148,8 @@ Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers
 
 Chunk stage(const Chunk& chunk, Backend& backend) {
   Chunk staged = chunk;
-  staged.fields.resize(Role::first_by);
+  staged.fields.resize(chunk.first_by());
+  staged[Role::clusters] = {};
   for (Field& field : staged.fields) {
     if (field && field.memory == Memory::host) field.data = backend.stage(field.data, chunk.rows * field.row_bytes());
   }

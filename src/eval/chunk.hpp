@@ -7,14 +7,17 @@
 
 #include "core/backend.hpp"
 #include "core/cluster.hpp"
+#include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
 
 inline constexpr Index most_columns = 1 << 22;  // up to here, softmax's split sums are exact
 
-/// The places of a chunk's fields. The `by` arrays come last.
+/// The places of a chunk's fields. The scores of any further models follow these, and the `by` arrays come last.
 struct Role {
-  enum : std::uint8_t { scores, labels, predicted, weights, positives, negatives, groups, first_by };
+  enum : std::uint8_t { scores, labels, predicted, weights, positives, negatives, groups, clusters, count };
+
+  static std::size_t of_model(std::size_t model) { return model == 0 ? std::size_t{scores} : count + model - 1; }
 
   /// The name of the batch's member, as InputError::field gives it.
   static std::string name(std::size_t role);
@@ -39,8 +42,10 @@ struct Field : Matrix {
 struct Chunk {
   Index rows = 0;
   Index first_row = 0;
-  std::vector<Field> fields = std::vector<Field>(Role::first_by);
+  std::vector<Field> fields = std::vector<Field>(Role::count);
+  std::size_t rivals = 0;  ///< The models after the first.
 
+  std::size_t first_by() const { return Role::count + rivals; }
   Field& operator[](std::size_t role) { return fields[role]; }
   const Field& operator[](std::size_t role) const { return fields[role]; }
 
@@ -61,6 +66,12 @@ class HostBuffers {
   std::vector<Bytes> buffers_;
 };
 
+/// The InputError::field of a model's scores.
+std::string scores_field(std::size_t model);
+
+/// The error for a row that lacks `what`.
+InputError missing_value(const char* what, const std::string& field, Index row);
+
 /// Sets `rows`. Throws InputError unless the fields are aligned, have sound shapes and agree on it.
 void measure(Chunk& batch);
 
@@ -73,7 +84,7 @@ void straighten(Chunk& chunk, HostBuffers& buffers, int threads);
 /// The given rows of a straightened host chunk, without its `by` fields.
 Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers);
 
-/// The chunk in the back end's memory, without its `by` fields.
+/// The chunk in the back end's memory, without its clusters and its `by` fields.
 Chunk stage(const Chunk& chunk, Backend& backend);
 
 }  // namespace scoresweep::detail

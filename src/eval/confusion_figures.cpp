@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/poisson.hpp"
 #include "eval/per_class.hpp"
 #include "scoresweep/error.hpp"
+#include "stats/distributions.hpp"
 
 namespace scoresweep {
 namespace detail {
@@ -16,6 +18,23 @@ constexpr std::size_t top_confusion_count = 20;
 
 double quotient(long double top, long double bottom) {
   return bottom > 0 ? static_cast<double>(top / bottom) : undefined;
+}
+
+/// Returns the mass on the diagonal, and in all.
+template <class Mass>
+std::pair<Mass, Mass> set_class_tables(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pairs,
+                                       const RateOptions& options, bool with_uncertainty) {
+  std::vector<Counts<Mass>> selected(figures.classes.size()), totals(figures.classes.size());
+  Mass all{}, right{};
+  for (const Pair<Mass>& pair : pairs) {
+    selected[pair.predicted] += counts_of(pair.actual == pair.predicted, pair.mass);
+    totals[pair.actual].positives += pair.mass;
+    all += pair.mass;
+    if (pair.actual == pair.predicted) right += pair.mass;
+  }
+  for (Counts<Mass>& total : totals) total.negatives = without(all, total.positives);
+  set_tables(figures, selected, totals, options, with_uncertainty);
+  return {right, all};
 }
 
 /// Kappa and MCC as sums of each class's own determinant, which cancel less than the usual forms.
@@ -67,8 +86,27 @@ void set_weighted_kappas(MulticlassFigures& figures, long double all) {
   figures.kappa_quadratic = quotient(chance_quadratic - quadratic * all, chance_quadratic);
 }
 
+/// Redraws each cell of the matrix.
+void bootstrap_matrix(MulticlassFigures& figures, const std::vector<Pair<Count>>& pairs, const Options& options) {
+  std::vector<double> mccs, f1s;
+  for (int replicate = 0; replicate < options.bootstrap; ++replicate) {
+    std::vector<Pair<Count>> drawn = pairs;
+    const std::uint64_t stream = random_at(scramble(options.seed + 1), replicate);
+    for (std::size_t cell = 0; cell < drawn.size(); ++cell)
+      drawn[cell].mass = redraw(drawn[cell].mass, random_at(stream, cell));
+    MulticlassFigures own{{0, 0, figures.classes}};
+    set_class_tables(own, drawn, {}, false);
+    set_agreement(own);
+    set_averages(own, options.zero_division);
+    mccs.push_back(own.mcc);
+    f1s.push_back(own.macro.f1);
+  }
+  figures.mcc_ci = percentile_interval(mccs, options.confidence);
+  figures.macro_f1_ci = percentile_interval(f1s, options.confidence);
+}
+
 template <class Mass>
-void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cells, const RateOptions& options) {
+void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cells, const Options& options) {
   std::vector<Pair<Mass>> pairs;
   for (const ConfusionCell& cell : cells) {
     Mass mass{};
@@ -86,22 +124,22 @@ void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cel
 }  // namespace
 
 template <class Mass>
-void set_confusion(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pairs, const RateOptions& options) {
-  std::vector<Counts<Mass>> selected(figures.classes.size()), totals(figures.classes.size());
-  Mass all{}, right{};
+void set_confusion(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pairs, const Options& options) {
+  const auto [right, all] = set_class_tables(figures, pairs, options, true);
   figures.confusion_matrix.reserve(pairs.size());
-  for (const Pair<Mass>& pair : pairs) {
-    selected[pair.predicted] += counts_of(pair.actual == pair.predicted, pair.mass);
-    totals[pair.actual].positives += pair.mass;
-    all += pair.mass;
-    if (pair.actual == pair.predicted) right += pair.mass;
+  for (const Pair<Mass>& pair : pairs)
     figures.confusion_matrix.push_back({pair.actual, pair.predicted, number_of(pair.mass)});
-  }
-  for (Counts<Mass>& total : totals) total.negatives = without(all, total.positives);
-  set_tables(figures, selected, totals, options);
   figures.accuracy = ratio(to_double(right), to_double(all));
+  for (const ClassFigures& one : figures.per_class)
+    figures.no_information_rate = std::fmax(figures.no_information_rate, one.prevalence);
   set_agreement(figures);
   set_weighted_kappas(figures, exactly(number_of(all)));
+  if constexpr (!is_weight<Mass>) {
+    figures.accuracy_ci = exact_interval(to_double(right), to_double(all - right), options.confidence);
+    if (all > 0)
+      figures.accuracy_p_value = binomial_at_least(to_double(right), to_double(all), figures.no_information_rate);
+    bootstrap_matrix(figures, pairs, options);
+  }
 
   std::vector<ConfusionCell>& top = figures.top_confusions;
   for (const ConfusionCell& cell : figures.confusion_matrix) {
@@ -112,14 +150,12 @@ void set_confusion(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pa
   }
 }
 
-template void set_confusion(MulticlassFigures&, const std::vector<Pair<Count>>&, const RateOptions&);
-template void set_confusion(MulticlassFigures&, const std::vector<Pair<Weight>>&, const RateOptions&);
+template void set_confusion(MulticlassFigures&, const std::vector<Pair<Count>>&, const Options&);
+template void set_confusion(MulticlassFigures&, const std::vector<Pair<Weight>>&, const Options&);
 
 void warn_about_confusion(bool has_areas, const Options& options, MulticlassReport& report) {
   warn_about_classes(report, has_areas, options.zero_division, report.warnings);
-  double largest = 0;
-  for (const ClassFigures& one : report.per_class) largest = std::max(largest, one.prevalence);
-  warn_if_accuracy_flatters(report.accuracy, report.balanced_accuracy, largest, report.warnings);
+  warn_if_accuracy_flatters(report.accuracy, report.balanced_accuracy, report.no_information_rate, report.warnings);
   if (std::isnan(report.mcc))
     report.warnings.emplace_back(
         "MCC is undefined, and kappa may be: the truths or the predictions are all one class.");

@@ -48,6 +48,14 @@ void trace_curves(Tally<Mass>* tally, const CurveSink& sink, Index max_points) {
   if (!points.empty()) sink(points);
 }
 
+CurveSink numbered(const CurveSink& sink, Index class_index) {
+  return [&sink, class_index](std::span<const CurvePoint> points) {
+    std::vector copies(points.begin(), points.end());
+    for (CurvePoint& point : copies) point.class_index = class_index;
+    sink(copies);
+  };
+}
+
 template void trace_curves(Tally<Count>*, const CurveSink&, Index);
 template void trace_curves(Tally<Weight>*, const CurveSink&, Index);
 

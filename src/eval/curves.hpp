@@ -10,4 +10,7 @@ namespace scoresweep::detail {
 template <class Mass>
 void trace_curves(Tally<Mass>* tally, const CurveSink& sink, Index max_points);
 
+/// Passes points on to `sink` with this `class_index`.
+CurveSink numbered(const CurveSink& sink, Index class_index);
+
 }  // namespace scoresweep::detail

@@ -29,14 +29,13 @@ class MulticlassPart : public Part {
   virtual void mark_classes(std::vector<bool>& occurs) = 0;
   virtual MulticlassFigures figures(const ClassOrder& order, bool calibrated) = 0;
   virtual double unnormalised_rows() const = 0;
-  virtual void curve(const CurveSink& sink, Index max_points) = 0;
 };
 
 template <class Mass>
 class MulticlassPartOf final : public MulticlassPart {
  public:
   MulticlassPartOf(const Task& task, const MulticlassOptions& options, const Names& classes, bool slice)
-      : options_(options), classes_(classes), pairs_(task.workspace(), slice) {
+      : task_(task), options_(options), classes_(classes), pairs_(task.workspace(), slice) {
     const Shape& shape = task.shape();
     if (!shape.score_type) return;
     slots_.bins = options.only.calibration ? options.bins : 0;
@@ -49,6 +48,10 @@ class MulticlassPartOf final : public MulticlassPart {
     if (options.only.ranking) each_ = make(Segments::by_column, shape.columns);
     if (options.only.ranking) pooled_ = make(Segments::none, shape.columns);
     if (options.ovo) one_vs_one_ = make(Segments::by_group, 2 * shape.columns);
+    if (slots_.bins > 0 && options.binning == Binning::mass) {
+      tops_ = std::make_unique<Tally<Mass>>(
+          task.workspace(), task.layout({DataType::f64, Order::highest_first}, Segments::none, 1, slice));
+    }
   }
 
   void add(Lane& lane, const Chunk& chunk, const Rows& rows) override {
@@ -64,8 +67,11 @@ class MulticlassPartOf final : public MulticlassPart {
                            chunk[Role::predicted],
                            lane.buffer<std::int32_t>(Use::kept, rows.rows),
                            lane.buffer<std::int32_t>(Use::top, rows.rows),
-                           ranks_by_softmax ? lane.buffer<Softmax>(Use::softmax, rows.rows) : nullptr};
+                           ranks_by_softmax ? lane.buffer<Softmax>(Use::softmax, rows.rows) : nullptr,
+                           tops_ ? lane.buffer<double>(Use::cell_scores, rows.rows) : nullptr,
+                           tops_ ? lane.buffer<std::int8_t>(Use::cell_codes, rows.rows) : nullptr};
     sums_->add(lane, batch);
+    if (tops_) tops_->add(lane, {rows, 1, {batch.top_probabilities, DataType::f64}, batch.top_codes});
     pairs_.add(lane, {rows, {batch.kept, DataType::i32}, {batch.predicted, DataType::i32}}, classes_.size());
     const Expansion expansion{0, scores, batch.softmax, batch.kept};
     if (each_) {
@@ -84,7 +90,7 @@ class MulticlassPartOf final : public MulticlassPart {
     out.put(slots_.bins);
     out.put(options_.top_k);
     sums_->totals().write(out);
-    for (const auto* tally : {&each_, &pooled_, &one_vs_one_}) write_optional(out, *tally);
+    for (const auto* tally : {&each_, &pooled_, &one_vs_one_, &tops_}) write_optional(out, *tally);
   }
 
   void absorb(ArchiveReader& in, const Renumbering& renumbering) override {
@@ -94,6 +100,7 @@ class MulticlassPartOf final : public MulticlassPart {
     absorb_optional(in, each_, "--only ranking");
     absorb_optional(in, pooled_, "--only ranking");
     absorb_optional(in, one_vs_one_, "--ovo");
+    absorb_optional(in, tops_, "--binning mass", 2);
   }
 
   void mark_classes(std::vector<bool>& occurs) override {
@@ -111,8 +118,9 @@ class MulticlassPartOf final : public MulticlassPart {
     if (each_) {
       each_->sweep(SweepPlan::for_areas(each_->layout().codec), [&](const SweepResult<Mass>& result) {
         for (Index place = 0; place < result.size(); ++place)
-          set_areas(figures.per_class[result.segments[place]], result.sum(place));
+          set_class_areas(figures.per_class[result.segments[place]], result.sum(place), options_.confidence);
       });
+      bootstrap_classes(figures, *each_, task_, options_);
       set_micro_areas(figures, *pooled_);
     }
     if (one_vs_one_) figures.ovo = sweep_one_vs_one();
@@ -155,6 +163,12 @@ class MulticlassPartOf final : public MulticlassPart {
     figures.log_loss = ratio(totals[ClassSums::loss], mass);
     figures.brier = ratio(totals[ClassSums::squared_error], mass);
     figures.ece = ratio(gaps, mass);
+    if (!tops_) return;
+    const BinaryOptions as_binary{options_};
+    BinaryQuery query{as_binary, Link::identity};
+    BinaryFigures of_tops;
+    sweep_binary(*tops_, query, of_tops);
+    figures.ece = of_tops.ece;
   }
 
   /// Each ordered pair of classes is a group, so the mean over groups is Hand and Till's M.
@@ -164,12 +178,14 @@ class MulticlassPartOf final : public MulticlassPart {
     return {pairs.group_roc_auc_macro, pairs.group_roc_auc_weighted};
   }
 
+  const Task& task_;
   const MulticlassOptions& options_;
   const Names& classes_;
   PairTable<Mass> pairs_;
   ClassSums slots_;
   std::unique_ptr<RowSums> sums_;
   std::unique_ptr<Tally<Mass>> each_, pooled_, one_vs_one_;
+  std::unique_ptr<Tally<Mass>> tops_;  ///< Each row's top probability against its being right, for bins of equal mass.
 };
 
 class MulticlassTask final : public Reporting<MulticlassFigures> {
@@ -196,8 +212,7 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
 
     warn_about_confusion(type && options_.only.ranking, options_, report);
     if (!type) {
-      report.warnings.emplace_back(
-          "Hard predictions have no ranking or probabilities, so areas and calibration figures are undefined.");
+      report.warnings.emplace_back(no_scores_warning);
     } else if (wants_calibration && !calibrated) {
       report.warnings.emplace_back(
           "The scores are not probabilities, so log loss, Brier score and ECE are undefined. If they are logits, pass "

@@ -45,7 +45,6 @@ class MultilabelPart : public Part {
   /// Fills in `choices`, one for each label, if it is empty. `totals` gets the sums over rows.
   virtual MultilabelFigures figures(const std::vector<std::string>& classes, std::vector<Choice>& choices,
                                     RowSums::Totals& totals) = 0;
-  virtual void curve(const CurveSink& sink, Index max_points) = 0;
 };
 
 template <class Mass>
@@ -102,6 +101,7 @@ class MultilabelPartOf final : public MultilabelPart {
     MultilabelFigures figures{{0, 0, classes}, census().dropped, rule_.text};
     if (given_) choices.assign(classes.size(), *given_);
     sweep_labels(figures, choices);
+    bootstrap_classes(figures, each_, task_, options_);
     if (pooled_) set_micro_areas(figures, *pooled_);
     set_averages(figures, options_.zero_division);
     totals = fold_kept_rows(cuts_of(choices));
@@ -151,12 +151,12 @@ class MultilabelPartOf final : public MultilabelPart {
     if (choices.empty()) plan.searches = {rule_.search};
     choices.resize(labels);
     std::vector<Counts<Mass>> selected(labels), totals(labels);
-    std::vector<Averages> areas(labels);
+    std::vector<Sums<Mass>> sums(labels);
     each_.sweep(plan, [&](const SweepResult<Mass>& result) {
       for (Index place = 0; place < result.size(); ++place) {
         const std::uint64_t label = result.segments[place];
         totals[label] = result.totals[place];
-        if (options_.only.ranking) set_areas(areas[label], result.sum(place));
+        sums[label] = result.sum(place);
         if (!plan.cut_per_segment) {
           choices[label] = choose<Mass>(codec_, {rule_.search, totals[label]}, result.best(place, 0), selected[label]);
         } else if (choices[label].last) {
@@ -169,8 +169,7 @@ class MultilabelPartOf final : public MultilabelPart {
     for (std::size_t label = 0; label < labels; ++label) {
       ClassFigures& one = figures.per_class[label];
       one.threshold = choices[label].threshold;
-      one.roc_auc = areas[label].roc_auc;
-      one.average_precision = areas[label].average_precision;
+      if (options_.only.ranking) set_class_areas(one, sums[label], options_.confidence);
       wrong += one.fp + one.fn;
       cells += to_double(totals[label].both());
     }

@@ -76,6 +76,19 @@ void warn_about_classes(const PerClassFigures& figures, bool has_areas, ZeroDivi
   say([&](const ClassFigures& one) { return has_areas && std::isnan(one.roc_auc); },
       "Some classes are true for no row, or for all",
       "the areas that this leaves undefined are left out of the averages");
+  const auto lacks_intervals = [](const ClassFigures& one) {
+    return !std::isnan(one.accuracy) && std::isnan(one.accuracy_ci.low);
+  };
+  if (std::ranges::any_of(figures.per_class, lacks_intervals)) {
+    warnings.emplace_back(
+        "Counts are weighted, so the intervals and p-values are undefined. For one class's intervals, use `binary` "
+        "with --bootstrap.");
+  }
+  say(
+      [](const ClassFigures& one) {
+        return !std::isnan(one.roc_auc + one.accuracy_ci.low) && std::isnan(one.roc_auc_se);
+      },
+      "Some classes are true for only one row, or for all but one", "their AUC has no interval");
   warn_of_case(figures.classes, warnings);
 }
 

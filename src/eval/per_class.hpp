@@ -4,6 +4,7 @@
 #include "eval/areas.hpp"
 #include "eval/tally.hpp"
 #include "eval/task.hpp"
+#include "eval/uncertainty.hpp"
 #include "scoresweep/classes.hpp"
 
 namespace scoresweep::detail {
@@ -14,11 +15,12 @@ ScoreBatch expand_cells(Lane& lane, Expansion expansion, const Rows& rows, bool 
 /// Fills `per_class` and the micro rates from each class's table.
 template <class Mass>
 void set_tables(PerClassFigures& figures, const std::vector<Counts<Mass>>& selected,
-                const std::vector<Counts<Mass>>& totals, const RateOptions& options) {
+                const std::vector<Counts<Mass>>& totals, const RateOptions& options, bool with_uncertainty = true) {
   Counts<Mass> all_selected, all;
   for (std::size_t index = 0; index < figures.classes.size(); ++index) {
     figures.per_class.push_back({rates_of(selected[index], totals[index] - selected[index], options),
                                  figures.classes[index], number_of(totals[index].positives)});
+    if (!is_weight<Mass> && with_uncertainty) set_table_uncertainty(figures.per_class.back(), options, index);
     all_selected += selected[index];
     all += totals[index];
   }
@@ -31,6 +33,24 @@ template <class Mass, class Figures>
 void set_areas(Figures& figures, const Sums<Mass>& sums) {
   figures.roc_auc = roc_auc_of(sums);
   figures.average_precision = average_precision_of(sums);
+}
+
+/// Sets a class's areas, with DeLong's interval.
+template <class Mass>
+void set_class_areas(ClassFigures& figures, const Sums<Mass>& sums, double confidence) {
+  set_areas(figures, sums);
+  if constexpr (!is_weight<Mass>) set_auc_error(figures, delong_error(sums), confidence);
+}
+
+/// Sets each class's `average_precision_ci`, if the options ask for a bootstrap.
+template <class Mass>
+void bootstrap_classes(PerClassFigures& figures, Tally<Mass>& each, const Task& task, const Options& options) {
+  if constexpr (!is_weight<Mass>) {
+    if (options.bootstrap == 0 || !options.only.ranking) return;
+    bootstrap_tally(each, task, options, [&](std::uint64_t column, const Replicates& drawn) {
+      figures.per_class[column].average_precision_ci = percentile_interval(drawn.average_precision, options.confidence);
+    });
+  }
 }
 
 /// Sets the micro areas from the tally of all cells.
@@ -56,8 +76,9 @@ void write_optional(Archive& out, const std::unique_ptr<Tally<Mass>>& tally) {
 [[noreturn]] void throw_not_saved(const std::string& flag);
 
 template <class Mass>
-void absorb_optional(ArchiveReader& in, const std::unique_ptr<Tally<Mass>>& tally, const std::string& flag) {
-  if (in.flag()) return tally ? tally->absorb(in) : Tally<Mass>::skip(in);
+void absorb_optional(ArchiveReader& in, const std::unique_ptr<Tally<Mass>>& tally, const std::string& flag,
+                     std::uint64_t since_version = 1) {
+  if (in.flag_since(since_version)) return tally ? tally->absorb(in) : Tally<Mass>::skip(in);
   if (tally) throw_not_saved(flag);
 }
 

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "eval/uncertainty.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep {
 namespace detail {
 namespace {
+
+constexpr int most_replicates = 100'000;
 
 /// Scaled by the term that dominates, so that no order overflows; and accurate for orders near 0.
 double power_mean(double a, double b, double order) {
@@ -27,6 +30,10 @@ void validate(const RateOptions& options) {
   if (options.beta && !(*options.beta > 0 && *options.beta <= 1e9))
     throw InputError("--beta must be above 0, and at most 1e9");
   if (options.power_mean && std::isnan(*options.power_mean)) throw InputError("--power-mean must be a number");
+  require_share("--confidence", options.confidence);
+  if (options.bootstrap < 0 || options.bootstrap == 1 || options.bootstrap > most_replicates)
+    throw InputError(
+        fmt::format("--bootstrap must be from 2 to {}\nA thousand replicates are usual.", most_replicates));
 }
 
 Rates rates_of(Number tp, Number fp, Number fn, Number tn, const RateOptions& options) {
@@ -35,6 +42,7 @@ Rates rates_of(Number tp, Number fp, Number fn, Number tn, const RateOptions& op
                all = positives + negatives;
   r.prevalence = ratio(positives, all);
   r.accuracy = ratio(tp + tn, all);
+  r.no_information_rate = ratio(std::max(positives, negatives), all);
   r.recall = ratio(tp, positives);
   r.specificity = ratio(tn, negatives);
   r.balanced_accuracy = (r.recall + r.specificity) / 2;
@@ -116,7 +124,10 @@ Rates confusion(Number tp, Number fp, Number fn, Number tn, const RateOptions& o
           fmt::format("--{} is {}, but a count must be finite and not negative", name, detail::to_text(count)));
     }
   }
-  return detail::rates_of(tp, fp, fn, tn, options);
+  Rates rates = detail::rates_of(tp, fp, fn, tn, options);
+  const auto is_count = [](double count) { return count == std::floor(count) && count < 0x1p62; };
+  if (std::ranges::all_of(std::array{tp, fp, fn, tn}, is_count)) detail::set_table_uncertainty(rates, options, 0);
+  return rates;
 }
 
 }  // namespace scoresweep

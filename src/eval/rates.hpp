@@ -11,6 +11,9 @@ namespace scoresweep::detail {
 
 using Warnings = std::vector<std::string>;
 
+inline constexpr const char* no_scores_warning =
+    "Hard predictions have no ranking or probabilities, so areas and calibration figures are undefined.";
+
 /// Throws InputError.
 void validate(const RateOptions& options);
 

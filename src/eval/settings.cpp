@@ -15,6 +15,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 Words to_words(bool flag) { return flag ? Words{""} : Words{}; }
+Words to_words(Binning binning) { return binning == Binning::mass ? Words{"mass"} : Words{}; }
 Words to_words(int number) { return {std::to_string(number)}; }
 Words to_words(double number) { return {to_text(number)}; }
 Words to_words(const std::string& text) { return {text}; }
@@ -33,6 +34,7 @@ Words to_words(const Families& only) {
 }
 
 void from_words(const Words& /*words*/, bool& flag) { flag = true; }
+void from_words(const Words& /*words*/, Binning& binning) { binning = Binning::mass; }
 void from_words(const Words& words, std::string& text) { text = words.front(); }
 void from_words(const Words& words, double& number) { number = parse_double(words.front()).value_or(undefined); }
 void from_words(const Words& words, int& number) {
@@ -80,6 +82,7 @@ std::string visit_saved(MulticlassOptions& options, Visitor visit) {
   visit("top-k", options.top_k);
   visit("ovo", options.ovo);
   visit("bins", options.bins);
+  visit("binning", options.binning);
   visit("only", options.only);
   return "multiclass";
 }
@@ -144,7 +147,7 @@ Settings Settings::read(Reader& in) {
 }
 
 void Settings::require_compatible(const Settings& other) const {
-  static constexpr std::array left_to_tasks{"top-k", "ovo", "bins", "only", "at"};
+  static constexpr std::array left_to_tasks{"top-k", "ovo", "bins", "binning", "only", "at"};
   if (other.task != task) throw_other_task(other.task, task);
   for (const auto& [one, another] : {std::pair(this, &other), std::pair(&other, this)}) {
     for (const auto& [flag, words] : one->values) {
@@ -158,6 +161,12 @@ void Settings::require_compatible(const Settings& other) const {
 }
 
 Settings settings_of(const BinaryOptions& options) { return collect(options); }
+Settings settings_of(const CompareOptions& options) {
+  Settings settings = collect<BinaryOptions>(options);
+  settings.task = "compare";
+  settings.values["score"] = options.names;
+  return settings;
+}
 Settings settings_of(const MulticlassOptions& options) { return collect(options); }
 Settings settings_of(const MultilabelOptions& options) { return collect(options); }
 

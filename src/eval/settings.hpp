@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scoresweep/binary.hpp"
+#include "scoresweep/compare.hpp"
 #include "scoresweep/multiclass.hpp"
 #include "scoresweep/multilabel.hpp"
 #include "store/bytes.hpp"
@@ -25,6 +25,7 @@ struct Settings {
 };
 
 Settings settings_of(const BinaryOptions& options);
+Settings settings_of(const CompareOptions& options);
 Settings settings_of(const MulticlassOptions& options);
 Settings settings_of(const MultilabelOptions& options);
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "eval/chunk.hpp"
-#include "store/bytes.hpp"
+#include "store/archive.hpp"
 
 namespace scoresweep::detail {
 
@@ -16,14 +16,18 @@ struct Shape {
   bool counted = false;
   bool named_groups = false;           ///< Groups are text or fractions, and are numbered as they come.
   std::optional<DataType> group_type;  ///< Of the ids, or of those numbers.
+  bool clustered = false;
+  std::vector<DataType> rival_types;  ///< Of the scores of the models after the first.
 
   bool operator==(const Shape&) const = default;
 
   static Shape of(const Chunk& batch);
   std::string describe() const;
+  /// The type of each model's scores. Hard predictions count as 8-bit scores.
+  std::vector<DataType> model_types() const;
 
   void write(Writer& out) const;
-  static Shape read(Reader& in);
+  static Shape read(ArchiveReader& in);
 };
 
 }  // namespace scoresweep::detail

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/values.hpp"
+#include "eval/curves.hpp"
 #include "eval/rates.hpp"
 #include "scoresweep/error.hpp"
 
@@ -42,12 +43,15 @@ bool is_on_device(const Field& field) { return field && field.memory == Memory::
 
 }  // namespace
 
-Task::Task(Workspace& workspace, const Options& options)
-    : workspace_(workspace), drop_missing_(options.missing == Missing::drop), expected_rows_(options.expected_rows) {
+Task::Task(Workspace& workspace, const Options& options, std::size_t rivals)
+    : workspace_(workspace),
+      first_by_(Role::count + rivals),
+      drop_missing_(options.missing == Missing::drop),
+      expected_rows_(options.expected_rows) {
   validate(options);
   if (options.bins < 1 || options.bins > most_bins)
     throw InputError(fmt::format("--bins must be from 1 to {}", most_bins));
-  for (const std::string& name : options.by) slicers_.emplace_back(name, Role::first_by + slicers_.size());
+  for (const std::string& name : options.by) slicers_.emplace_back(name, first_by_ + slicers_.size());
 }
 
 const Shape& Task::shape() const {
@@ -63,8 +67,8 @@ StoreLayout Task::layout(Codec codec, Segments segments, Index columns, bool sli
 void Task::check(const Chunk& batch) const {
   if (batch.rows == 0) return;
   check_arrays(batch);
-  if (batch.fields.size() != Role::first_by + slicers_.size() ||
-      !std::all_of(batch.fields.begin() + Role::first_by, batch.fields.end(),
+  if (batch.fields.size() != first_by_ + slicers_.size() ||
+      !std::all_of(batch.fields.begin() + first_by_, batch.fields.end(),
                    [](const Field& by) { return static_cast<bool>(by); })) {
     throw InputError(fmt::format("a batch needs {} `by` arrays, one for each name in the options", slicers_.size()),
                      "by");
@@ -111,7 +115,7 @@ void Task::update(const Chunk& batch, void* stream) {
     feed(*whole_, lane, chunk, drop_missing_);
     if (workspace_.on_host()) throw_first_fault();
     for (std::size_t index = 0; index < slicers_.size(); ++index)
-      feed_slices(slicers_[index], Role::first_by + index, chunk);
+      feed_slices(slicers_[index], first_by_ + index, chunk);
   }
   if (in_place) first.lead(stream);
 }
@@ -161,20 +165,17 @@ void Task::require_room() const {
 void Task::throw_first_fault() {
   const Census census = whole_->census();
   if (census.fault == Census::no_fault) return;
-  const auto missing = [&](const char* what, const char* field) {
-    return InputError(
-        fmt::format("the {} is missing (empty, NaN, NA or null)\nFill it in, or pass --missing drop to leave out "
-                    "and count such rows.",
-                    what),
-        field, census.faulty_row());
+  const auto missing = [&](const char* what, const std::string& field) {
+    return missing_value(what, field, census.faulty_row());
   };
   switch (census.flaw()) {
     case missing_label: throw missing("label", "labels");
     case missing_prediction: throw missing("prediction", "predicted");
-    case missing_score: throw missing("score", "scores");
+    case missing_score: throw missing("score", missing_scores());
     case missing_weight: throw missing("weight", "weights");
     case missing_group: throw missing("group", "groups");
     case missing_count: throw missing("count", "positives");
+    case missing_cluster: throw missing("cluster", "clusters");
     case ignored_prediction:
       throw InputError(
           "the prediction is the label of --ignore-label, which is not a class\nList it in --classes and use "
@@ -211,6 +212,12 @@ std::vector<Task::SliceEntry> Task::sorted_slices() {
     std::ranges::sort(all.begin() + first, all.end(), label_less, &SliceEntry::value);
   }
   return all;
+}
+
+void Task::slice_curves(const CurveSink& sink, Index max_points) {
+  whole();
+  Index place = 0;
+  for (const SliceEntry& slice : sorted_slices()) slice.part->curve(numbered(sink, place++), max_points);
 }
 
 void Task::write(Archive& out) {

@@ -1,4 +1,4 @@
-// What the three tasks share: checking batches, cutting them to size, routing rows to slices, and archiving.
+// What the tasks share: checking batches, cutting them to size, routing rows to slices, and archiving.
 #pragma once
 
 #include <deque>
@@ -11,10 +11,11 @@
 
 namespace scoresweep::detail {
 
-/// The codes here of another evaluator's classes and named groups.
+/// The codes here of another evaluator's classes, named groups and clusters.
 struct Renumbering {
   std::vector<std::int32_t> classes;
   std::vector<std::int32_t> groups;
+  std::vector<std::int32_t> clusters;
 };
 
 /// What one 2 x 2 table's rates take as figures, as a document and as text.
@@ -29,13 +30,15 @@ class Part {
   /// The chunk is coded and in the lane's memory.
   virtual void add(Lane& lane, const Chunk& chunk, const Rows& rows) = 0;
   virtual Census census() = 0;
+  virtual void curve(const CurveSink& sink, Index max_points) = 0;
   virtual void write(Archive& out) = 0;
   virtual void absorb(ArchiveReader& in, const Renumbering& renumbering) = 0;
 };
 
 class Task {
  public:
-  Task(Workspace& workspace, const Options& options);
+  /// `rivals` are the models after the first.
+  Task(Workspace& workspace, const Options& options, std::size_t rivals = 0);
   virtual ~Task() = default;
 
   /// Throws InputError if a measured batch does not fit.
@@ -52,6 +55,8 @@ class Task {
   void join(Cluster& cluster) { cluster_ = &cluster; }
 
   virtual void curve(const CurveSink& sink, Index max_points) = 0;
+  /// For `binary`, each slice's curve. A point's `class_index` is its slice's place in the report.
+  void slice_curves(const CurveSink& sink, Index max_points);
 
   Workspace& workspace() const { return workspace_; }
   Cluster* cluster() const { return cluster_; }
@@ -95,6 +100,8 @@ class Task {
   virtual void check_arrays(const Chunk& batch) const = 0;
   /// Called once, when the shape is known.
   virtual void adopt_shape() {}
+  /// The field to blame for a missing score.
+  virtual std::string missing_scores() const { return scores_field(0); }
   /// Whether a batch on the device must be read on the host for the task's own reasons.
   virtual bool needs_host() const { return false; }
   /// About how much memory a part and its figures take that cannot be spilled, with their report.
@@ -116,6 +123,7 @@ class Task {
 
   Workspace& workspace_;
   Cluster* cluster_ = nullptr;
+  std::size_t first_by_;
   bool drop_missing_;
   Index expected_rows_;
   std::optional<Shape> shape_;

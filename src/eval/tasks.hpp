@@ -1,8 +1,8 @@
-// The three tasks, as the public evaluators see them.
+// The tasks, as the public evaluators see them.
 #pragma once
 
 #include "eval/task.hpp"
-#include "scoresweep/binary.hpp"
+#include "scoresweep/compare.hpp"
 #include "scoresweep/multiclass.hpp"
 #include "scoresweep/multilabel.hpp"
 
@@ -15,10 +15,11 @@ class Reporting : public Task {
   virtual Report<Figures> report() = 0;
 };
 
-class GroupReporting : public Reporting<BinaryFigures> {
+template <class Figures>
+class GroupReporting : public Reporting<Figures> {
  public:
-  using Reporting::Reporting;
-  virtual void group_table(const GroupSink& sink) = 0;
+  using Reporting<Figures>::Reporting;
+  virtual void group_table(std::size_t model, const GroupSink& sink) = 0;
 };
 
 class ListReading : public Reporting<MultilabelFigures> {
@@ -29,7 +30,8 @@ class ListReading : public Reporting<MultilabelFigures> {
                                  void* stream) = 0;
 };
 
-std::unique_ptr<GroupReporting> make_task(Workspace& workspace, const BinaryOptions& options);
+std::unique_ptr<Task> make_task(Workspace& workspace, const BinaryOptions& options);
+std::unique_ptr<Task> make_task(Workspace& workspace, const CompareOptions& options);
 std::unique_ptr<Reporting<MulticlassFigures>> make_task(Workspace& workspace, const MulticlassOptions& options);
 std::unique_ptr<ListReading> make_task(Workspace& workspace, const MultilabelOptions& options);
 

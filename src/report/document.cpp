@@ -3,45 +3,29 @@
 #include <cmath>
 
 #include "core/values.hpp"
+#include "report/document_parts.hpp"
 #include "report/rate_names.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 constexpr int schema = 1;
-constexpr std::size_t most_keys = 64;
 constexpr std::size_t most_matrix_classes = 1024;
 
-using Figure = std::pair<const char*, Number>;
-
-void put(Document& out, std::initializer_list<Figure> figures) {
-  for (const auto& [key, value] : figures) out[key] = document_of(value);
-}
-
-void put_rates(Document& out, const Rates& rates) {
+void put_rates(Document& out, const Rates& rates, const RateOptions& options) {
   put(out, {{"tp", rates.tp}, {"fp", rates.fp}, {"fn", rates.fn}, {"tn", rates.tn}});
   for (const RateName& rate : rate_names) out[rate.key] = document_of(rates.*rate.member);
   if (rates.f_beta) put(out, {{"f_beta", *rates.f_beta}});
   if (rates.power_mean) put(out, {{"power_mean", *rates.power_mean}});
-}
-
-/// An object with room for `keys`. One that grows copies all that it holds.
-Document object_for(std::size_t keys) {
-  Document object = Document::object();
-  object.get_ref<Document::object_t&>().reserve(keys);
-  return object;
-}
-
-/// A list with an object for each item, which `fill(object, item)` fills.
-template <class Items, class Fill>
-Document list_of(const Items& items, Fill fill) {
-  std::size_t keys = most_keys;
-  Document list = Document::array();
-  for (const auto& item : items) {
-    fill(list.emplace_back(object_for(keys)), item);
-    keys = list.back().size();
-  }
-  return list;
+  put(out, {{"accuracy_ci", rates.accuracy_ci},
+            {"recall_ci", rates.recall_ci},
+            {"specificity_ci", rates.specificity_ci},
+            {"precision_ci", rates.precision_ci},
+            {"npv_ci", rates.npv_ci},
+            {"no_information_rate", rates.no_information_rate},
+            {"accuracy_p_value", rates.accuracy_p_value},
+            {"mcnemar_p_value", rates.mcnemar_p_value}});
+  if (options.bootstrap > 0) put(out, {{"f1_ci", rates.f1_ci}, {"mcc_ci", rates.mcc_ci}});
 }
 
 void put_figures(Document& out, const BinaryFigures& f, const BinaryOptions& options, DataType score_type) {
@@ -49,15 +33,23 @@ void put_figures(Document& out, const BinaryFigures& f, const BinaryOptions& opt
   out["positive_class"] = f.positive_class;
   put(out, {{"positives", f.positives}, {"negatives", f.negatives}, {"distinct_scores", f.distinct_scores}});
   if (options.only.ranking) {
-    put(out, {{"roc_auc", f.roc_auc},
-              {"average_precision", f.average_precision},
-              {"pr_auc_trapezoid", f.pr_auc_trapezoid},
-              {"gini", f.gini},
-              {"ks", f.ks},
-              {"eer", f.eer}});
+    put(out, {{"roc_auc", f.roc_auc}, {"roc_auc_se", f.roc_auc_se}, {"roc_auc_ci", f.roc_auc_ci}});
+    out["ci_method"] = f.ci_method.empty() ? Document() : Document(f.ci_method);
+    put(out, {{"roc_auc_p_value", f.roc_auc_p_value}, {"average_precision", f.average_precision}});
+    if (options.bootstrap > 0) put(out, {{"average_precision_ci", f.average_precision_ci}});
+    put(out, {{"pr_auc_trapezoid", f.pr_auc_trapezoid}, {"gini", f.gini}, {"ks", f.ks}, {"eer", f.eer}});
     if (options.partial_auc)
       put(out, {{"partial_auc", f.partial_auc}, {"partial_auc_standardized", f.partial_auc_standardized}});
+    out["deciles"] = f.deciles.empty() ? Document() : list_of(f.deciles, [&](Document& one, const Decile& top) {
+      put(one, {{"decile", top.decile},
+                {"threshold", shortened(top.threshold, score_type)},
+                {"rows", top.rows},
+                {"positives", top.positives},
+                {"gain", top.gain},
+                {"lift", top.lift}});
+    });
   }
+  if (f.cluster_count > 0) put(out, {{"cluster_count", f.cluster_count}});
   if (f.group_count > 0) {
     put(out, {{"group_roc_auc_weighted", f.group_roc_auc_weighted},
               {"group_roc_auc_macro", f.group_roc_auc_macro},
@@ -83,12 +75,43 @@ void put_figures(Document& out, const BinaryFigures& f, const BinaryOptions& opt
   out["operating_points"] = list_of(f.operating_points, [&](Document& one, const OperatingPoint& point) {
     one["rule"] = point.rule;
     put(one, {{"threshold", shortened(point.threshold, score_type)}});
-    put_rates(one, point);
+    put_rates(one, point, options);
+  });
+}
+
+void put_figures(Document& out, const CompareFigures& f, const CompareOptions& options, DataType /*score_type*/) {
+  put(out, {{"rows", f.rows}, {"rows_dropped", f.rows_dropped}});
+  out["verdict"] = f.verdict;
+  out["models"] = list_of(f.models, [&](Document& one, const ModelFigures& model) {
+    one["name"] = model.name;
+    put_figures(one, model, options, model.score_type);
+  });
+  out["pairs"] = list_of(f.pairs, [&](Document& one, const PairFigures& p) {
+    one["a"] = p.a;
+    one["b"] = p.b;
+    put(one, {{"roc_auc_difference", p.roc_auc_difference},
+              {"roc_auc_difference_ci", p.roc_auc_difference_ci},
+              {"delong_z", p.delong_z},
+              {"delong_p_value", p.delong_p_value},
+              {"delong_p_value_holm", p.delong_p_value_holm},
+              {"mcnemar_p_value", p.mcnemar_p_value},
+              {"log_loss_difference", p.log_loss_difference},
+              {"log_loss_difference_ci", p.log_loss_difference_ci},
+              {"average_precision_difference", p.average_precision_difference},
+              {"f1_difference", p.f1_difference},
+              {"mcc_difference", p.mcc_difference}});
+    if (options.bootstrap > 0)
+      put(one, {{"average_precision_difference_ci", p.average_precision_difference_ci},
+                {"f1_difference_ci", p.f1_difference_ci},
+                {"mcc_difference_ci", p.mcc_difference_ci}});
+    one["curves_cross"] = p.curves_cross;
+    one["verdict"] = p.verdict;
   });
 }
 
 /// `threshold_type` is given where each class has a threshold.
-void put_classes(Document& out, const PerClassFigures& f, bool areas, std::optional<DataType> threshold_type) {
+void put_classes(Document& out, const PerClassFigures& f, const RateOptions& options, bool areas,
+                 std::optional<DataType> threshold_type) {
   for (const auto& [key, mean] : {std::pair("macro", f.macro), {"weighted", f.weighted}, {"micro", f.micro}}) {
     put(out[key], {{"precision", mean.precision}, {"recall", mean.recall}, {"f1", mean.f1}, {"jaccard", mean.jaccard}});
     if (areas) put(out[key], {{"roc_auc", mean.roc_auc}, {"average_precision", mean.average_precision}});
@@ -98,19 +121,29 @@ void put_classes(Document& out, const PerClassFigures& f, bool areas, std::optio
     one["class"] = figures.name;
     put(one, {{"support", figures.support}});
     if (threshold_type) put(one, {{"threshold", shortened(figures.threshold, *threshold_type)}});
-    put_rates(one, figures);
-    if (areas) put(one, {{"roc_auc", figures.roc_auc}, {"average_precision", figures.average_precision}});
+    put_rates(one, figures, options);
+    if (!areas) return;
+    put(one, {{"roc_auc", figures.roc_auc},
+              {"roc_auc_se", figures.roc_auc_se},
+              {"roc_auc_ci", figures.roc_auc_ci},
+              {"average_precision", figures.average_precision}});
+    if (options.bootstrap > 0) put(one, {{"average_precision_ci", figures.average_precision_ci}});
   });
 }
 
-void put_confusion(Document& out, const MulticlassFigures& f, bool areas) {
+void put_confusion(Document& out, const MulticlassFigures& f, const RateOptions& options, bool areas) {
   put(out, {{"accuracy", f.accuracy},
+            {"accuracy_ci", f.accuracy_ci},
+            {"no_information_rate", f.no_information_rate},
+            {"accuracy_p_value", f.accuracy_p_value},
             {"balanced_accuracy", f.balanced_accuracy},
             {"kappa", f.kappa},
             {"kappa_linear", f.kappa_linear},
             {"kappa_quadratic", f.kappa_quadratic},
             {"mcc", f.mcc}});
-  put_classes(out, f, areas, std::nullopt);
+  if (options.bootstrap > 0) put(out, {{"mcc_ci", f.mcc_ci}});
+  put_classes(out, f, options, areas, std::nullopt);
+  if (options.bootstrap > 0) put(out["macro"], {{"f1_ci", f.macro_f1_ci}});
   out["top_confusions"] = list_of(f.top_confusions, [&](Document& one, const ConfusionCell& cell) {
     one = {{"actual", f.classes[cell.actual]},
            {"predicted", f.classes[cell.predicted]},
@@ -127,7 +160,7 @@ void put_figures(Document& out, const MulticlassFigures& f, const MulticlassOpti
   if (options.only.calibration) put(out, {{"log_loss", f.log_loss}, {"brier", f.brier}, {"ece", f.ece}});
   for (const auto& [k, accuracy] : f.top_k_accuracy) out["top_k_accuracy"][std::to_string(k)] = document_of(accuracy);
   if (f.ovo) put(out["ovo"], {{"macro", f.ovo->macro}, {"weighted", f.ovo->weighted}});
-  put_confusion(out, f, options.only.ranking);
+  put_confusion(out, f, options, options.only.ranking);
 }
 
 void put_figures(Document& out, const MultilabelFigures& f, const MultilabelOptions& options, DataType score_type) {
@@ -140,19 +173,13 @@ void put_figures(Document& out, const MultilabelFigures& f, const MultilabelOpti
                        {"recall", f.samples.recall},
                        {"f1", f.samples.f1},
                        {"jaccard", f.samples.jaccard}});
-  put_classes(out, f, options.only.ranking, score_type);
-}
-
-Document start(const char* task) {
-  Document out = object_for(most_keys);
-  out["schema"] = schema;
-  out["task"] = task;
-  return out;
+  put_classes(out, f, options, options.only.ranking, score_type);
 }
 
 template <class Figures, class TaskOptions>
 Document report_document(const char* task, const Report<Figures>& report, const TaskOptions& options) {
-  Document out = start(task);
+  Document out = start_document(task);
+  out["confidence"] = options.confidence;
   put_figures(out, report, options, report.score_type);
   if (!options.by.empty()) {
     out["slices"] = list_of(report.slices, [&](Document& one, const Slice<Figures>& slice) {
@@ -166,6 +193,30 @@ Document report_document(const char* task, const Report<Figures>& report, const 
 }
 
 }  // namespace
+
+void put(Document& out, std::initializer_list<KeyedFigure> figures) {
+  for (const auto& [key, value] : figures) {
+    if (const auto* const interval = std::get_if<Interval>(&value)) {
+      out[key] = std::isnan(interval->low) ? Document()
+                                           : Document::array({document_of(interval->low), document_of(interval->high)});
+    } else {
+      out[key] = document_of(std::get<Number>(value));
+    }
+  }
+}
+
+Document object_for(std::size_t keys) {
+  Document object = Document::object();
+  object.get_ref<Document::object_t&>().reserve(keys);
+  return object;
+}
+
+Document start_document(const char* task) {
+  Document out = object_for();
+  out["schema"] = schema;
+  out["task"] = task;
+  return out;
+}
 
 Document document_of(Number number) {
   if (std::isnan(number)) return nullptr;
@@ -181,6 +232,9 @@ double number_in(const Document& value) {
 Document document_of(const BinaryReport& report, const BinaryOptions& options) {
   return report_document("binary", report, options);
 }
+Document document_of(const CompareReport& report, const CompareOptions& options) {
+  return report_document("compare", report, options);
+}
 Document document_of(const MulticlassReport& report, const MulticlassOptions& options) {
   return report_document("multiclass", report, options);
 }
@@ -188,23 +242,26 @@ Document document_of(const MultilabelReport& report, const MultilabelOptions& op
   return report_document("multilabel", report, options);
 }
 
-Document document_of_counts(const Rates& rates, const std::vector<std::string>& warnings) {
-  Document out = start("confusion");
-  put_rates(out, rates);
+Document document_of_counts(const Rates& rates, const std::vector<std::string>& warnings, const RateOptions& options) {
+  Document out = start_document("confusion");
+  out["confidence"] = options.confidence;
+  put_rates(out, rates, options);
   out["warnings"] = warnings;
   return out;
 }
 
-Document document_of_counts(const MulticlassReport& report, const std::string& orientation) {
-  Document out = start("confusion");
+Document document_of_counts(const MulticlassReport& report, const std::string& orientation,
+                            const RateOptions& options) {
+  Document out = start_document("confusion");
   out["orientation"] = orientation;
-  put_confusion(out, report, false);
+  out["confidence"] = options.confidence;
+  put_confusion(out, report, options, false);
   out["warnings"] = report.warnings;
   return out;
 }
 
 Document document_of(const std::vector<Device>& devices) {
-  Document out = start("devices");
+  Document out = start_document("devices");
   out["devices"] = list_of(devices, [](Document& one, const Device& device) {
     one = {{"backend", device.backend}, {"index", device.index < 0 ? Document() : Document(device.index)},
            {"name", device.name},       {"memory_bytes", device.memory_bytes},

@@ -7,6 +7,9 @@
 
 namespace scoresweep::detail {
 
+struct HistoryReport;
+struct TrainingLog;
+
 using Document = nlohmann::ordered_json;
 
 /// Undefined is null, and the infinities are "inf" and "-inf".
@@ -18,8 +21,14 @@ double number_in(const Document& value);
 Document document_of(const BinaryReport& report, const BinaryOptions& options);
 Document document_of(const MulticlassReport& report, const MulticlassOptions& options);
 Document document_of(const MultilabelReport& report, const MultilabelOptions& options);
-Document document_of_counts(const Rates& rates, const std::vector<std::string>& warnings);
-Document document_of_counts(const MulticlassReport& report, const std::string& orientation);
+Document document_of(const CompareReport& report, const CompareOptions& options);
+Document document_of(const BinomialReport& report);
+Document document_of(const LogisticReport& report, const LogisticOptions& options);
+Document document_of(const HistoryReport& report, const TrainingLog& log);
+Document document_of_counts(const Rates& rates, const std::vector<std::string>& warnings,
+                            const RateOptions& options = {});
+Document document_of_counts(const MulticlassReport& report, const std::string& orientation,
+                            const RateOptions& options = {});
 Document document_of(const std::vector<Device>& devices);
 
 /// Indented, with each list of plain values on one line.

@@ -6,6 +6,7 @@
 
 #include "report/layout.hpp"
 #include "report/rate_names.hpp"
+#include "report/text_statistics.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -14,12 +15,6 @@ constexpr std::size_t most_matrix_classes = 12;
 constexpr std::size_t most_listed_classes = 30;
 constexpr std::size_t worst_count = 10;
 constexpr std::size_t points_across = 4;
-
-std::string rows_text(const Document& report) {
-  std::string text = shown(report["rows"]) + " rows";
-  if (report["rows_dropped"] != 0) text += fmt::format(" ({} more dropped)", shown(report["rows_dropped"]));
-  return text;
-}
 
 void add_table(Page& page, const Document& rates) {
   page.table({{"", "predicted positive", "predicted negative"},
@@ -95,6 +90,18 @@ void add_binary(Page& page, const Document& report) {
                 {"Groups", "group_count"},
                 {"Skipped for having one class", "groups_skipped"}});
   add_operating_points(page, report);
+  add_uncertainty(page, report);
+  if (!report.value("deciles", Document()).is_null()) {
+    page.heading("Gain and lift, down to each decile");
+    page.records(items_of(report["deciles"]),
+                 {{"decile", "decile"},
+                  {"threshold", "threshold"},
+                  {"rows", "rows"},
+                  {"positives", "positives"},
+                  {"gain", "gain"},
+                  {"lift", "lift"}},
+                 0);
+  }
   page.figures("Calibration", report,
                {{"Log loss", "log_loss"},
                 {"Brier score", "brier"},
@@ -116,6 +123,7 @@ void add_binary(Page& page, const Document& report) {
   add_slices(page, report,
              {{"positives", "positives"},
               {"ROC AUC", "roc_auc"},
+              {"std. error", "roc_auc_se"},
               {"AP", "average_precision"},
               {"GAUC", "group_roc_auc_weighted"},
               {"log loss", "log_loss"},
@@ -129,10 +137,19 @@ void add_binary(Page& page, const Document& report) {
 }
 
 void add_classes(Page& page, const Document& report) {
-  std::vector<Page::Entry> entries{
-      {"", "class"},          {"support", "support"}, {"threshold", "threshold"}, {"precision", "precision"},
-      {"recall", "recall"},   {"F1", "f1"},           {"F-beta", "f_beta"},       {"power mean", "power_mean"},
-      {"Jaccard", "jaccard"}, {"ROC AUC", "roc_auc"}, {"AP", "average_precision"}};
+  std::vector<Page::Entry> entries{{"", "class"},
+                                   {"support", "support"},
+                                   {"threshold", "threshold"},
+                                   {"precision", "precision"},
+                                   {"recall", "recall"},
+                                   {"F1", "f1"},
+                                   {"F-beta", "f_beta"},
+                                   {"power mean", "power_mean"},
+                                   {"Jaccard", "jaccard"},
+                                   {"ROC AUC", "roc_auc"},
+                                   {"from", "roc_auc_ci/0"},
+                                   {"to", "roc_auc_ci/1"},
+                                   {"AP", "average_precision"}};
   Document averages = Document::array();
   for (const char* kind : {"macro", "weighted", "micro", "samples"}) {
     if (report.contains(kind)) averages.emplace_back(report[kind])["class"] = kind;
@@ -195,6 +212,7 @@ void add_multiclass(Page& page, const Document& report) {
                                  {"Brier score", "brier"},
                                  {"Expected calibration error", "ece"}});
   page.figures("Overall", report, entries);
+  add_uncertainty(page, report);
   add_matrix(page, report);
   add_classes(page, report);
   add_slices(page, report,
@@ -268,6 +286,14 @@ std::string report_text(const Document& report, bool with_warnings) {
     add_binary(page, report);
   } else if (task == "multilabel") {
     add_multilabel(page, report);
+  } else if (task == "compare") {
+    add_comparison(page, report);
+  } else if (task == "binomial") {
+    add_binomial(page, report);
+  } else if (task == "logistic") {
+    add_logistic(page, report);
+  } else if (task == "history") {
+    add_history(page, report);
   } else if (task == "devices") {
     add_devices(page, report);
   } else if (report.contains("classes")) {
@@ -276,6 +302,7 @@ std::string report_text(const Document& report, bool with_warnings) {
     page.heading("Confusion table");
     add_table(page, report);
     add_rates(page, {&report});
+    add_uncertainty(page, report);
   }
   add_run(page, report["run"]);
   return with_warnings && !report["warnings"].empty() ? page.text() + '\n' + warnings_text(report) : page.text();

@@ -1,5 +1,7 @@
-// Tails and quantiles. They keep their relative accuracy far out, and for counts in the billions.
+// Tails and quantiles. They keep their relative accuracy far out, and are as quick for any counts.
 #pragma once
+
+#include "scoresweep/number.hpp"
 
 namespace scoresweep::detail {
 
@@ -14,5 +16,8 @@ double chi_squared_tail(double x, double degrees);
 double binomial_mass(double k, double n, double p);
 double binomial_at_least(double k, double n, double p);
 double binomial_at_most(double k, double n, double p);
+
+/// Clopper and Pearson's interval for the chance of a success. It is undefined if there were no trials.
+Interval exact_interval(double successes, double failures, double confidence);
 
 }  // namespace scoresweep::detail

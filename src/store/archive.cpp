@@ -12,7 +12,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::array<char, 8> magic{'\x89', 'S', 'W', 'E', 'E', 'P', '\r', '\n'};
-constexpr std::uint64_t format_version = 1;
 
 struct Header {
   std::array<char, 8> signature = magic;
@@ -91,9 +90,10 @@ Archive read_summary(const std::string& path) {
   if (header.signature != magic) {
     throw InputError(path + " is not a scoresweep summary, or is damaged\nGive a file that --save wrote.");
   }
-  if (header.version != format_version) {
-    throw InputError(fmt::format("{} has format version {}, and this release reads version {}\nUse a newer scoresweep.",
-                                 path, header.version, format_version));
+  if (header.version < 1 || header.version > format_version) {
+    throw InputError(
+        fmt::format("{} has format version {}, and this release reads up to version {}\nUse a newer scoresweep.", path,
+                    header.version, format_version));
   }
   Trailer trailer{0, 0, {}};
   const Index directory_end = size - trailer_bytes;
@@ -104,7 +104,9 @@ Archive read_summary(const std::string& path) {
   file->read(offset, directory.data(), std::ssize(directory));
   if (checksum_of(directory) != trailer.directory_checksum) throw_damaged(path);
   try {
-    return parse_directory(directory, file, offset);
+    Archive archive = parse_directory(directory, file, offset);
+    archive.version = header.version;
+    return archive;
   } catch (const Malformed&) {
     throw_damaged(path);
   }

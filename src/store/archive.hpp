@@ -7,10 +7,14 @@
 
 namespace scoresweep::detail {
 
+/// What is written. Every version from 1 is read.
+inline constexpr std::uint64_t format_version = 2;
+
 /// The small state is in `bytes`, which refer to `runs` in order.
 struct Archive : Writer {
   Runs runs;
   bool compact = false;  ///< Each tally should be one run, as in a file.
+  std::uint64_t version = format_version;
 
   void put_runs(const Runs& own) {
     put(own.size());
@@ -22,7 +26,10 @@ class ArchiveReader : public Reader {
  public:
   /// With `runs_elsewhere`, the archive is another rank's and came without its runs.
   explicit ArchiveReader(const Archive& archive, bool runs_elsewhere = false)
-      : Reader(archive.bytes), runs_(archive.runs), runs_elsewhere_(runs_elsewhere) {}
+      : Reader(archive.bytes), runs_(archive.runs), runs_elsewhere_(runs_elsewhere), version_(archive.version) {}
+
+  /// A flag that versions before `since` lack, and that is then false.
+  bool flag_since(std::uint64_t since) { return version_ >= since && flag(); }
 
   Runs runs() {
     const std::uint64_t count = number();
@@ -36,6 +43,7 @@ class ArchiveReader : public Reader {
  private:
   std::span<const std::shared_ptr<const Run>> runs_;
   bool runs_elsewhere_;
+  std::uint64_t version_;
 };
 
 /// Writes a .sweep file. docs/summary-format.md defines it.

@@ -50,14 +50,19 @@ std::uint64_t checksum_of(std::span<const std::uint8_t> bytes);
 /// Where runs go: memory up to an allowance, then one scratch file.
 class Storage {
  public:
-  Storage(Index allowance, std::string folder) : allowance_(allowance), folder_(std::move(folder)) {}
+  Storage(Index allowance, std::string folder)
+      : capacity_(allowance), allowance_(allowance), folder_(std::move(folder)) {}
 
+  /// The allowance that it started with.
+  Index capacity() const { return capacity_; }
+  const std::string& folder() const { return folder_; }
   const std::shared_ptr<File>& scratch();
   Index bytes_spilled() const { return scratch_ ? scratch_->written() : 0; }
 
  private:
   friend class Run;
 
+  Index capacity_;
   Index allowance_;
   std::string folder_;
   std::shared_ptr<File> scratch_;

@@ -81,3 +81,10 @@ class Ranks(ProgramTest):
         rows = self.table(score=[0.5] * 90 + ["nan"] + [0.5] * 9, label=[0, 1] * 50)
         self.assertEqual(self.refuses("binary", rows, "--mpi", naming=["rows.csv, row 91"]).count("is missing"), 1)
         self.assertEqual(self.refuses("binary", "absent.csv", "--mpi", naming=["absent.csv"]).count("no file"), 1)
+
+    def test_comparison_with_clusters_and_a_bootstrap(self):
+        (a, labels), (b, _) = sample(5000, 1), sample(5000, 2)
+        rows = self.table(a=a, b=b, label=labels, user=[f"u{row * 7 % 90}" for row in range(5000)])
+        for extra in [], ["--cluster", "user"], ["--weight", "b"]:
+            self.expect_plain("compare", rows, "--score", "a", "--score", "b", "--bootstrap", 30, *extra, ranks=[3])
+        self.expect_plain("binary", rows, "--score", "a", "--bootstrap", 30, "--binning", "mass", ranks=[3])

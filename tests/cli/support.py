@@ -64,7 +64,7 @@ class ProgramTest(unittest.TestCase):
             return list(csv.DictReader(file))
 
     def command(self, *words):
-        evaluates = words[0] in ("binary", "multiclass", "multilabel", "merge")
+        evaluates = words[0] in ("binary", "multiclass", "multilabel", "compare", "merge", "logistic")
         return [*self.launcher, PROGRAM, *map(str, words), *(["--backend", BACKEND] if evaluates else [])]
 
     def run_program(self, *words, status=0, stdin="", **options):

@@ -78,6 +78,7 @@ class Shards(ProgramTest):
                     figures(json.loads(summary.with_suffix(".json").read_text())),
                     figures(self.report("merge", summary)),
                 )
+                self.assertLessEqual(set(want.pop("warnings")), set(got["warnings"]))
                 self.assertEqual(within(got, want), want)
 
 

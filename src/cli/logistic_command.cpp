@@ -1,0 +1,119 @@
+// `logistic`: from the data options to a regression.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/feed.hpp"
+#include "core/values.hpp"
+#include "eval/logistic.hpp"
+#include "io/paths.hpp"
+#include "io/reshape.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Whether a feature holds words: its first rows cannot be read as numbers, and none of them is one.
+bool holds_words(const Arguments& arguments, Request request) {
+  const auto first_rows = [&] { return Dataset(arguments.data.files, {request}, table_options(arguments)); };
+  try {
+    first_rows().peek();
+    return false;
+  } catch (const InputError& error) {
+    request.kind = Kind::text;
+    Dataset as_text = first_rows();
+    const std::vector<MatrixView> views = as_text.peek();
+    const auto is_number = [](const std::string& label) { return parse_double(label).has_value(); };
+    if (!views.empty() && std::ranges::none_of(labels_in(views.front().values), is_number)) return true;
+    throw InputError(
+        fmt::format("{}\nIf its values are categories, pass --categorical {}.", error.problem(), request.spec));
+  }
+}
+
+std::vector<Request> requests_of(const Arguments& arguments) {
+  if (arguments.features.empty())
+    throw InputError("logistic needs features\nName their columns, as in --features age,weight.");
+  // A pipe can be read only once, so there words must be declared.
+  const bool can_look = std::ranges::all_of(require_files(arguments.data.files), can_reread);
+  std::vector<Request> requests;
+  for (const std::string& spec : arguments.features) {
+    Request& request = requests.emplace_back(Request{"--features", spec, Kind::number, Arity::many});
+    const bool declared = std::ranges::count(arguments.categorical, lower_case(spec), lower_case) > 0;
+    if (declared || (can_look && spec != "-" && holds_words(arguments, request))) request.kind = Kind::text;
+  }
+  requests.push_back(label_request(arguments));
+  return requests;
+}
+
+/// One column of a matrix, as an array of its own.
+ArrayView column_of(const MatrixView& view, Index column, Bytes& storage) {
+  if (view.columns == 1) return view.values;
+  const Field matrix(view);
+  const Index rows = view.values.size / view.columns, bytes = bytes_of(matrix.type);
+  storage.resize(rows * bytes);
+  for (Index row = 0; row < rows; ++row)
+    std::memcpy(&storage[row * bytes],
+                matrix.as<std::uint8_t>() + (matrix.start_of(row) + column * matrix.inner) * bytes, bytes);
+  ArrayView own(storage.data(), rows, matrix.type);
+  own.names = view.values.names;
+  return own;
+}
+
+}  // namespace
+
+ExitStatus run_logistic(const Arguments& arguments) {
+  Stopwatch stopwatch;
+  const std::vector<Request> requests = requests_of(arguments);
+  Dataset dataset(arguments.data.files, requests, table_options(arguments));
+  if (!arguments.output.quiet) std::ranges::for_each(dataset.notes(), say);
+  const BinaryOptions& given = arguments.options;
+  LogisticOptions options{given,           {}, arguments.categorical, given.positive, given.missing, given.ignore_label,
+                          given.confidence};
+  std::vector<std::pair<std::size_t, Index>> sources;  // each feature's request and column
+  for (std::size_t request = 0; request + 1 < requests.size(); ++request) {
+    const std::vector<std::string>& names = dataset.column_names(request);
+    const std::string& spec = requests[request].spec;
+    std::erase_if(options.categorical, [&](const std::string& name) { return lower_case(name) == lower_case(spec); });
+    for (Index column = 0; column < std::ssize(names); ++column) {
+      options.features.push_back(!names[column].empty() ? names[column]
+                                 : names.size() == 1    ? spec
+                                                        : fmt::format("{}:{}", spec, column + 1));
+      sources.emplace_back(request, column);
+    }
+  }
+  for (std::size_t feature = 0; feature < sources.size(); ++feature) {
+    if (requests[sources[feature].first].kind == Kind::text) options.categorical.push_back(options.features[feature]);
+  }
+  Outputs outputs(arguments.output, dataset.files());
+  Regression regression(options);
+  Progress progress(!arguments.output.quiet);
+  LogisticReport report;
+  try {
+    progress.begin("reading");
+    std::vector<Bytes> storage(sources.size());
+    for (auto views = dataset.next(); !views.empty(); views = dataset.next()) {
+      std::vector<ArrayView> features(sources.size());
+      for (std::size_t feature = 0; feature < sources.size(); ++feature)
+        features[feature] = column_of(views[sources[feature].first], sources[feature].second, storage[feature]);
+      regression.update(views.back().values, features);
+      progress.advance(views.back().values.size, dataset.progress());
+    }
+    stopwatch.lap("read");
+    progress.begin("fitting");
+    report = regression.compute();
+    stopwatch.lap("compute");
+    progress.finish();
+  } catch (const InputError& error) {
+    if (error.field().empty()) throw;
+    std::size_t request = requests.size() - 1;
+    for (std::size_t feature = 0; feature < sources.size(); ++feature) {
+      if (error.field() == Regression::feature_field(feature)) request = sources[feature].first;
+    }
+    throw InputError(dataset.locate(request, error.row()) + ": " + error.problem());
+  }
+  Document document = document_of(report, options);
+  document["run"] = stopwatch.run(arguments, report.backend, dataset.files());
+  return outputs.finish(document);
+}
+
+}  // namespace scoresweep::detail

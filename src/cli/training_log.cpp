@@ -1,0 +1,196 @@
+#include "cli/training_log.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/values.hpp"
+#include "io/columns.hpp"
+#include "io/paths.hpp"
+#include "scoresweep/error.hpp"
+#include "store/file.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Words = std::vector<std::string>;
+constexpr Index most_state_bytes = 1 << 28;
+constexpr int deepest_state = 64;
+
+/// A log, column by column. A cell that holds nothing is empty.
+struct Sheet {
+  std::string path;
+  Words names;
+  std::vector<Words> columns;
+};
+
+Sheet read_table(const std::string& path, const TableOptions& options) {
+  const std::unique_ptr<Table> table = open_table(path, options);
+  Sheet sheet{path, table->columns(), std::vector<Words>(table->columns().size())};
+  std::vector<Selection> selections;
+  for (Index column = 0; column < std::ssize(sheet.names); ++column) selections.push_back({{column}, Kind::text});
+  std::vector<Values> values(selections.size());
+  for (Index rows = 0; !selections.empty() && (rows = table->read(selections, values)) > 0;) {
+    for (std::size_t column = 0; column < values.size(); ++column) {
+      const ArrayView view = values[column].view.values;
+      const bool is_text = !view.names.empty();
+      for (Index row = 0; row < rows; ++row) {
+        const double value = Column{view.data, view.type}.value(row);
+        if (is_text)
+          sheet.columns[column].emplace_back(value < 0 ? "" : trimmed(view.names[static_cast<std::size_t>(value)]));
+        if (!is_text) sheet.columns[column].push_back(std::isnan(value) ? "" : to_text(value));
+      }
+    }
+  }
+  return sheet;
+}
+
+/// Python writes NaN and Infinity bare, which JSON does not allow.
+std::string with_specials_quoted(std::string_view text) {
+  std::string out;
+  bool quoted = false;
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    static constexpr std::array<std::string_view, 3> specials{"NaN", "Infinity", "-Infinity"};
+    const auto* const special =
+        std::ranges::find_if(specials, [&](auto word) { return !quoted && text.substr(place).starts_with(word); });
+    if (special != specials.end()) {
+      out += fmt::format("\"{}\"", *special);
+      place += special->size() - 1;
+      continue;
+    }
+    out += text[place];
+    if (text[place] == '"') quoted = !quoted;
+    if (text[place] == '\\' && place + 1 < text.size()) out += text[++place];
+  }
+  return out;
+}
+
+/// The Trainer's state, if the file is one.
+std::optional<Sheet> read_trainer_state(const std::string& path) {
+  if (!can_reread(path)) return std::nullopt;
+  const std::shared_ptr<File> file = open_input(path);
+  std::string text(std::min(file->size(), most_state_bytes), '\0');
+  file->read(0, text.data(), std::ssize(text));
+  if (text.find("\"log_history\"") == std::string::npos) return std::nullopt;
+  using Json = nlohmann::json;
+  const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth < deepest_state; };
+  const Json state = Json::parse(with_specials_quoted(text), shallow, false);
+  if (!state.is_object() || !state.value("log_history", Json()).is_array())
+    throw InputError(path + " is not a whole trainer_state.json\nGive the file as the Trainer wrote it.");
+  Sheet sheet{path};
+  const Json& entries = state["log_history"];
+  for (std::size_t row = 0; row < entries.size(); ++row) {
+    if (entries[row].contains("train_runtime")) continue;  // its train_loss is the whole run's mean
+    for (const auto& [key, value] : entries[row].items()) {
+      if (key != "epoch" && key != "step" && key.find("loss") == std::string::npos) continue;
+      const auto column = static_cast<std::size_t>(std::ranges::find(sheet.names, key) - sheet.names.begin());
+      if (column == sheet.names.size()) {
+        sheet.names.push_back(key);
+        sheet.columns.emplace_back(entries.size());
+      }
+      sheet.columns[column][row] = value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
+    }
+  }
+  return sheet;
+}
+
+std::optional<std::size_t> find_named(const Sheet& sheet, const std::string& name) {
+  const auto found = std::ranges::find(sheet.names, lower_case(name), lower_case);
+  return found == sheet.names.end() ? std::nullopt : std::optional<std::size_t>(found - sheet.names.begin());
+}
+
+bool has_word(const std::string& name, std::initializer_list<const char*> words) {
+  std::string spaced = " " + lower_case(name) + " ";
+  std::ranges::replace_if(spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+  return std::ranges::any_of(
+      words, [&](const char* word) { return spaced.find(fmt::format(" {} ", word)) != std::string::npos; });
+}
+
+/// One column with a usual name; or the only candidate; or the parts of a detector's loss, such as val/box_loss.
+std::vector<std::size_t> find_losses(const Sheet& sheet, const std::string& flag, const Words& given,
+                                     const Words& usual, bool validation) {
+  std::vector<std::size_t> found;
+  const auto refuse = [&](const std::string& problem) {
+    return InputError(fmt::format("{}: {} (the columns are {})\nName it with {}.", sheet.path, problem,
+                                  listed(sheet.names, 20), flag));
+  };
+  for (const std::string& name : given) {
+    const double number = parse_double(name).value_or(0);
+    const bool numbers_one = number >= 1 && number <= to_double(sheet.names.size()) && number == std::floor(number);
+    const std::optional<std::size_t> column = find_named(sheet, name);
+    if (!column && !numbers_one) throw refuse(fmt::format("there is no column '{}'", clipped(name)));
+    found.push_back(column ? *column : static_cast<std::size_t>(number) - 1);
+  }
+  if (!found.empty()) return found;
+  for (const std::string& name : usual) {
+    if (const auto column = find_named(sheet, name)) return {*column};
+  }
+  for (std::size_t column = 0; column < sheet.names.size(); ++column) {
+    const std::string& name = sheet.names[column];
+    if (has_word(name, {"loss"}) && !has_word(name, {"test"}) &&
+        has_word(name, {"val", "valid", "validation", "eval", "dev"}) == validation)
+      found.push_back(column);
+  }
+  const auto is_part = [&](std::size_t column) {
+    return sheet.names[column].starts_with(validation ? "val/" : "train/") && sheet.names[column].ends_with("_loss");
+  };
+  if (found.size() == 1 || (!found.empty() && std::ranges::all_of(found, is_part))) return found;
+  throw refuse(fmt::format("it is not evident which is the {} loss", validation ? "validation" : "training"));
+}
+
+/// Nothing for a cell that holds nothing. "nan" is a loss that was lost.
+std::optional<double> number_at(const Sheet& sheet, std::size_t column, std::size_t row) {
+  const std::string& cell = sheet.columns[column][row];
+  if (lower_case(cell) == "nan") return undefined;
+  if (is_missing(cell)) return std::nullopt;
+  if (const std::optional<double> number = parse_double(cell)) return number;
+  throw InputError(
+      fmt::format("{}, row {}: column '{}' holds \"{}\", which is not a number\nCorrect it, or name another column.",
+                  sheet.path, row + 1, clipped(sheet.names[column]), clipped(cell)));
+}
+
+std::vector<LossAt> series_of(const Sheet& sheet, std::optional<std::size_t> epochs,
+                              const std::vector<std::size_t>& losses, std::string& name) {
+  for (const std::size_t column : losses) name += (name.empty() ? "" : " + ") + sheet.names[column];
+  std::vector<LossAt> series;
+  double epoch = 0;
+  for (std::size_t row = 0; row < sheet.columns.front().size(); ++row) {
+    const double logged = epochs ? number_at(sheet, *epochs, row).value_or(undefined) : to_double(row + 1);
+    if (std::isfinite(logged)) epoch = logged;
+    std::optional<double> sum = 0;
+    for (const std::size_t column : losses) {
+      const std::optional<double> part = number_at(sheet, column, row);
+      sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
+    }
+    if (sum) series.push_back({epoch, *sum});
+  }
+  if (series.empty())
+    throw InputError(fmt::format("{}: {} holds no loss\nGive a log of at least one epoch.", sheet.path, clipped(name)));
+  return series;
+}
+
+}  // namespace
+
+TrainingLog read_training_log(const std::string& path, const Words& train, const Words& validation,
+                              const TableOptions& options) {
+  std::optional<Sheet> state = read_trainer_state(path);
+  const Sheet sheet = state ? std::move(*state) : read_table(path, options);
+  std::optional<std::size_t> epochs;
+  for (const char* name : {"epoch", "epochs", "step", "global_step", "iteration", "iter"})
+    epochs = epochs ? epochs : find_named(sheet, name);
+  TrainingLog log{epochs ? lower_case(clipped(sheet.names[*epochs])) : "row"};
+  log.validation = series_of(
+      sheet, epochs,
+      find_losses(sheet, "--validation", validation, {"val_loss", "val_loss_epoch", "eval_loss", "val/loss"}, true),
+      log.validation_column);
+  log.train =
+      series_of(sheet, epochs,
+                find_losses(sheet, "--train", train, {"loss", "train_loss_epoch", "train_loss", "train/loss"}, false),
+                log.train_column);
+  return log;
+}
+
+}  // namespace scoresweep::detail

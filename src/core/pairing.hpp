@@ -1,0 +1,99 @@
+// Row work for the paired and clustered tests: what each row adds to a figure, and the sums of that.
+#pragma once
+
+#include <cmath>
+
+#include "core/probability.hpp"
+#include "core/shared_sums.hpp"
+#include "core/step_table.hpp"
+
+namespace scoresweep::detail {
+
+/// Rows of two classes that were kept for a second look. The arrays after `codes` are null where the rows have none.
+struct KeptBatch {
+  Index rows = 0;
+  Index first_row = 0;
+  const std::int8_t* codes = nullptr;  ///< 1 for a positive, 0 for a negative, and negative for a row that is not used.
+  const double* weights = nullptr;
+  const Count* copies = nullptr;
+  const std::int32_t* clusters = nullptr;
+};
+
+/// Writes `StepTable::twice_above` for the rows within the table's range.
+struct Placing : Lookup {
+  Count* placements = nullptr;
+
+  SCORESWEEP_HOST_DEVICE void operator()(Index row) const {
+    if (const std::uint32_t found = bucket(row); found != StepTable::nowhere)
+      placements[row] = table.twice_above(found);
+  }
+};
+
+/// Writes each row's share in three of a model's figures, a column for each.
+struct Measuring {
+  enum Share : std::uint8_t { ranking, error, loss, count };
+
+  KeptBatch batch;
+  const Count* placements = nullptr;
+  Counts<double> centre, scale;  ///< The share in the AUC is (placement - centre) x scale, by the row's class.
+  bool ranking_only = false;
+  Column scores;
+  Codec codec;
+  bool selects = false;  ///< Whether the threshold selects any key, the last of which is the next.
+  Key last_selected = 0;
+  Link link = Link::none;
+  double mean_loss = 0;
+  double* shares = nullptr;
+
+  Index items() const { return batch.rows; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index row) const {
+    const bool positive = batch.codes[row] > 0;
+    // Copies of a row add up before they are squared if they share a cluster, and afterwards if they do not.
+    double size = batch.codes[row] < 0 ? 0 : 1;
+    if (batch.copies != nullptr)
+      size *= batch.clusters != nullptr ? to_double(batch.copies[row]) : sqrt(to_double(batch.copies[row]));
+    shares[row] = size * (to_double(placements[row]) - (positive ? centre.positives : centre.negatives)) *
+                  (positive ? scale.positives : scale.negatives);
+    if (ranking_only) return;
+    const Key key = codec.key(scores.bits(row));
+    shares[error * batch.rows + row] = size * static_cast<double>((selects && key <= last_selected) != positive);
+    const bool reversed = codec.order() == Order::lowest_first;
+    shares[loss * batch.rows + row] =
+        size == 0 || link == Link::none
+            ? 0
+            : size * (forecast(link, codec.value(key), reversed, positive).loss - mean_loss);
+  }
+};
+
+/// Sums columns of shares by cluster and class, for a range of clusters. The last lane counts the rows.
+struct ClusterSumming {
+  static constexpr Index run_rows = 32;  // neighbours often share a cluster, and are then added as one
+
+  KeptBatch batch;
+  const double* shares = nullptr;
+  Index columns = 0;
+  Index first_cluster = 0;
+  Index cluster_count = 0;
+  Weight* sums = nullptr;  ///< By lane, then cluster, then code.
+
+  Index items() const { return ceil_div(batch.rows, run_rows); }
+  Index lanes() const { return columns + 1; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index run, Index lane) const {
+    const Index end = lesser(batch.rows, (run + 1) * run_rows);
+    double negatives = 0, positives = 0;
+    for (Index row = run * run_rows; row < end; ++row) {
+      const double copies = batch.copies != nullptr ? to_double(batch.copies[row]) : 1;
+      const double share = lane < columns ? shares[lane * batch.rows + row] : copies;
+      negatives += batch.codes[row] == 0 ? share : 0;
+      positives += batch.codes[row] == 1 ? share : 0;
+      if (row + 1 < end && batch.clusters[row + 1] == batch.clusters[row]) continue;
+      if (const Index cluster = batch.clusters[row] - first_cluster; cluster >= 0 && cluster < cluster_count) {
+        if (negatives != 0) add_to(sums + 2 * (lane * cluster_count + cluster), negatives);
+        if (positives != 0) add_to(sums + 2 * (lane * cluster_count + cluster) + 1, positives);
+      }
+      negatives = positives = 0;
+    }
+  }
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,133 @@
+// Row work for the bootstrap. A replicate is a mass for each bucket of the one sorted order, so nothing is sorted
+// again. Masses are integers, so their sums do not depend on the order of the rows.
+#pragma once
+
+#include "core/pairing.hpp"
+#include "core/poisson.hpp"
+#include "core/sums.hpp"
+
+namespace scoresweep::detail {
+
+/// Some replicates' masses. A lane is eight replicates, whose masses for one bucket fill a cache line.
+struct Replicas {
+  static constexpr int width = 8;
+
+  Count* masses = nullptr;
+  Index buckets = 0;
+
+  SCORESWEEP_HOST_DEVICE Count* at(Index lane, Index bucket) const {
+    return masses + (lane * buckets + bucket) * width;
+  }
+};
+
+/// Which replicates are being made.
+struct Drawing {
+  std::uint64_t stream = 0;
+  Index first_lane = 0;
+  Index lane_count = 0;
+
+  Index lanes() const { return lane_count; }
+  SCORESWEEP_HOST_DEVICE Count draw(Count rows, std::uint64_t unit_stream, Index lane, int replicate) const {
+    return redraw(rows, random_at(unit_stream, (first_lane + lane) * Replicas::width + replicate));
+  }
+};
+
+/// Draws each bucket's rows together, which needs only the tally.
+struct Redrawing : Drawing {
+  StepTable table;
+  Replicas replicas;
+
+  Index items() const { return table.buckets(); }
+  SCORESWEEP_HOST_DEVICE void operator()(Index bucket, Index lane) const {
+    const Count rows = table.rows_in(bucket);
+    const std::uint64_t own =
+        random_at(random_at(stream, table.steps[bucket / StepTable::per_step].key), bucket % StepTable::per_step);
+    for (int i = 0; i < Replicas::width; ++i) replicas.at(lane, bucket)[i] = draw(rows, own, lane, i);
+  }
+};
+
+/// Writes each row's bucket.
+struct Locating : Lookup {
+  std::uint32_t* buckets = nullptr;
+
+  SCORESWEEP_HOST_DEVICE void operator()(Index row) const { buckets[row] = bucket(row); }
+};
+
+/// Draws each row, or each cluster, and adds it to its bucket on the curve and to its section between thresholds.
+struct Resampling : Drawing {
+  KeptBatch batch;
+  const std::uint64_t* cluster_ids = nullptr;  ///< By code. They depend on the clusters' names alone.
+  Counts<double> scale;                        ///< From a weight to a mass.
+  const std::uint32_t* buckets = nullptr;      ///< Null without a curve.
+  Replicas curve;
+  Column scores;
+  Codec codec;
+  const Key* cuts = nullptr;
+  Replicas sections;  ///< Two buckets for each section, by code. There may be none.
+
+  Index items() const { return batch.rows; }
+  void look_ahead(Index row, Index lane) const {
+    constexpr Index rows_ahead = 8;
+    if (buckets != nullptr && row + rows_ahead < batch.rows && buckets[row + rows_ahead] != StepTable::nowhere)
+      __builtin_prefetch(curve.at(lane, buckets[row + rows_ahead]), 1);
+  }
+  SCORESWEEP_HOST_DEVICE void operator()(Index row, Index lane) const {
+    const bool on_curve = buckets != nullptr && buckets[row] != StepTable::nowhere;
+    if (batch.codes[row] < 0 || (!on_curve && sections.buckets == 0)) return;
+    const bool positive = batch.codes[row] > 0, clustered = batch.clusters != nullptr;
+    const Count copies = batch.copies != nullptr ? batch.copies[row] : 1;
+    const double unit = (batch.weights != nullptr ? batch.weights[row] : 1) * (clustered ? to_double(copies) : 1) *
+                        (positive ? scale.positives : scale.negatives);
+    const std::uint64_t own = random_at(stream, clustered ? cluster_ids[batch.clusters[row]] : batch.first_row + row);
+    const Key key = codec.key(scores.bits(row));
+    const Index section = first_failing(0, sections.buckets / 2 - 1, [&](Index cut) { return cuts[cut] < key; });
+    for (int i = 0; i < Replicas::width; ++i) {
+      const auto mass =
+          static_cast<Count>(static_cast<Index>(unit * to_double(draw(clustered ? 1 : copies, own, lane, i)) + 0.5));
+      if (on_curve) add_to(curve.at(lane, buckets[row]) + i, mass);
+      if (sections.buckets > 0) add_to(sections.at(lane, 2 * section + Index{positive}) + i, mass);
+    }
+  }
+};
+
+/// What some steps of one replicate add to its areas.
+struct ReplicaSums {
+  Counts<Count> mass;
+  double misordered = 0;  ///< Pairs, in masses.
+  double precision = 0;   ///< Over positives, the precision at their step.
+};
+
+/// Folds slabs of steps. It runs twice: to find each slab's mass, and then from the mass above each slab.
+struct ReplicaFolding {
+  static constexpr Index slab_steps = 256;
+
+  Replicas replicas;
+  Index lane_count = 0;
+  Counts<double> scale;
+  const Counts<Count>* above = nullptr;  ///< Null the first time.
+  ReplicaSums* sums = nullptr;           ///< Both are by replicate, then slab.
+
+  SCORESWEEP_HOST_DEVICE Index slabs() const { return ceil_div(replicas.buckets / StepTable::per_step, slab_steps); }
+  Index items() const { return slabs() * Replicas::width; }
+  Index lanes() const { return lane_count; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index item, Index lane) const {
+    const Index slab = item / Replicas::width, i = item % Replicas::width;
+    const Index place = (lane * Replicas::width + i) * slabs() + slab;
+    const Index end = lesser(replicas.buckets, (slab + 1) * slab_steps * StepTable::per_step);
+    const double negative_unit = scale.positives / scale.negatives;
+    Counts<Count> through = above != nullptr ? above[place] : Counts<Count>{};
+    double misordered = 0, precision = 0;
+    for (Index bucket = slab * slab_steps * StepTable::per_step; bucket < end; bucket += StepTable::per_step) {
+      const Count tied = replicas.at(lane, bucket + StepTable::negatives_tied)[i];
+      const Count positives = replicas.at(lane, bucket + StepTable::positives)[i];
+      through += {positives, replicas.at(lane, bucket)[i] + tied};
+      if (above == nullptr) continue;
+      const double fp = to_double(through.negatives);
+      misordered += to_double(positives) * (fp - to_double(tied) / 2);
+      precision += to_double(positives) * precision_at(to_double(through.positives), fp * negative_unit);
+    }
+    sums[place] = {through, misordered, precision};
+  }
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,69 @@
+// Work that a back end only shares out. Each kind has `items()`, and is called with each item: in any order, or if it
+// also has `lanes()`, with each item of each lane. The CPU gives a lane to one thread, so that its items may `add_to`
+// the lane's own sums.
+#pragma once
+
+#include <variant>
+
+#include "core/regression.hpp"
+#include "core/resampling.hpp"
+
+namespace scoresweep::detail {
+
+struct Clearing {
+  std::uint64_t* words = nullptr;
+  Index count = 0;
+
+  Index items() const { return count; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index word) const { words[word] = 0; }
+};
+
+/// Two columns' product, or the square of their difference.
+struct Product {
+  std::int32_t left = 0;
+  std::int32_t right = 0;
+  bool of_difference = false;
+};
+
+/// Adds products of a matrix's columns, over its rows, to `sums`.
+struct Multiplying {
+  static constexpr Index tile_rows = 256;
+
+  const double* columns = nullptr;
+  Index rows = 0;
+  const Product* products = nullptr;
+  Index count = 0;
+  Weight* sums = nullptr;
+
+  SCORESWEEP_HOST_DEVICE Index items() const { return ceil_div(rows, tile_rows); }
+  Index lanes() const { return count; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index tile, Index lane) const {
+#ifdef __CUDA_ARCH__  // neighbouring threads read neighbouring rows
+    const Index begin = tile, end = rows, stride = items();
+#else
+    const Index begin = tile * tile_rows, end = lesser(rows, begin + tile_rows), stride = 1;
+#endif
+    const double* const left = columns + products[lane].left * rows;
+    const double* const right = columns + products[lane].right * rows;
+    const bool of_difference = products[lane].of_difference;
+    double sum = 0;
+    SCORESWEEP_SIMD(reduction(+ : sum))
+    for (Index row = begin; row < end; row += stride) {
+      const double a = left[row], b = right[row];
+      sum += of_difference ? (a - b) * (a - b) : a * b;
+    }
+    add_to(sums + lane, sum);
+  }
+};
+
+/// A struct, so that the back ends' interface need only name it.
+struct RowWork {
+  std::variant<Clearing, Multiplying, Placing, Measuring, ClusterSumming, Redrawing, Locating, Resampling,
+               ReplicaFolding, Linearising>
+      kind;
+};
+
+template <class Work>
+concept InLanes = requires(Work work) { work.lanes(); };
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,94 @@
+#include "stats/inference.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "scoresweep/error.hpp"
+#include "stats/distributions.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// The variance of one class's mean placement, as a share of the other class. The subtraction is exact.
+double placement_variance(Wide<3> squares, Uint128 sum, Count rows, Count others) {
+  const Wide<4> excess = distance(Wide<1>{{rows}} * squares, wide(sum) * wide(sum));
+  double scatter = 0;
+  for (int limb = 3; limb >= 0; --limb) scatter = scatter * 0x1p64 + to_double(excess.limb[limb]);
+  const double pairs = 2 * to_double(rows) * to_double(others);
+  return scatter / pairs / pairs / to_double(rows - 1);
+}
+
+}  // namespace
+
+void require_share(const char* flag, double value) {
+  if (!(value > 0 && value < 1))
+    throw InputError(
+        fmt::format("{} must be between 0 and 1 (found {})\nGive a share, not a percentage.", flag, value));
+}
+
+Interval normal_interval(double estimate, double error, double confidence, double least, double most) {
+  if (!std::isfinite(estimate) || !std::isfinite(error)) return {};
+  const double reach = normal_reach(confidence) * error;
+  return {std::max(estimate - reach, least), std::min(estimate + reach, most)};
+}
+
+double z_of(double difference, double error) { return difference == 0 && !std::isnan(error) ? 0 : difference / error; }
+
+double delong_error(const Sums<Count>& sums) {
+  const auto [positives, negatives] = sums.mass;
+  if (positives < 2 || negatives < 2) return undefined;
+  return std::sqrt(placement_variance(sums.spread.positives, sums.area, positives, negatives) +
+                   placement_variance(sums.spread.negatives, sums.area, negatives, positives));
+}
+
+double mann_whitney_p_value(const Sums<Count>& sums) {
+  const Uint128 pairs = Uint128{sums.mass.positives} * sums.mass.negatives;
+  if (pairs == 0 || sums.steps < 2) return undefined;
+  const double all = to_double(sums.mass.both());
+  const auto twice_gap = static_cast<double>(std::max(sums.area, pairs) - std::min(sums.area, pairs));
+  return normal_two_sided(twice_gap / std::sqrt(static_cast<double>(pairs) / 3 * sums.spread.untied / all / (all - 1)));
+}
+
+double mcnemar_p_value(double one_way, double other_way) {
+  return std::min(2 * binomial_at_most(std::min(one_way, other_way), one_way + other_way, 0.5), 1.0);
+}
+
+std::vector<double> holm_corrected(const std::vector<double>& p_values) {
+  std::vector<std::size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](std::size_t index) { return std::isnan(p_values[index]); });
+  std::ranges::sort(order, {}, [&](std::size_t index) { return p_values[index]; });
+  std::vector<double> corrected = p_values;
+  double floor = 0;
+  for (std::size_t rank = 0; rank < order.size(); ++rank)
+    corrected[order[rank]] = floor = std::clamp(to_double(order.size() - rank) * p_values[order[rank]], floor, 1.0);
+  return corrected;
+}
+
+Interval percentile_interval(std::vector<double> values, double confidence) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.size() < 2) return {};
+  std::ranges::sort(values);
+  const auto quantile = [&](double share) {
+    const double place = share * to_double(values.size() - 1);
+    const std::size_t below = std::min(static_cast<std::size_t>(place), values.size() - 2);
+    return std::lerp(values[below], values[below + 1], place - to_double(below));
+  };
+  return {quantile((1 - confidence) / 2), quantile((1 + confidence) / 2)};
+}
+
+double deviation_of(const std::vector<double>& values) {
+  double count = 0, mean = 0, squares = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    const double gap = value - mean;
+    mean += gap / ++count;
+    squares += gap * (value - mean);
+  }
+  return count < 2 ? undefined : std::sqrt(squares / (count - 1));
+}
+
+}  // namespace scoresweep::detail

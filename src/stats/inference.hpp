@@ -1,0 +1,36 @@
+// Intervals and tests, from counts and sums.
+#pragma once
+
+#include <vector>
+
+#include "core/sums.hpp"
+#include "scoresweep/number.hpp"
+
+namespace scoresweep::detail {
+
+/// Throws InputError unless `value` is strictly between 0 and 1.
+void require_share(const char* flag, double value);
+
+/// The normal interval, within [least, most].
+Interval normal_interval(double estimate, double error, double confidence, double least, double most);
+
+/// A difference over its standard error. No difference is 0, even with no error.
+double z_of(double difference, double error);
+
+/// DeLong's standard error of the AUC. It needs two rows of each class.
+double delong_error(const Sums<Count>& sums);
+/// The two-sided Mann-Whitney test that the AUC is 0.5, corrected for ties.
+double mann_whitney_p_value(const Sums<Count>& sums);
+
+/// The exact two-sided test that two kinds of disagreement are equally likely.
+double mcnemar_p_value(double one_way, double other_way);
+
+/// Holm's correction. Undefined p-values stay so, and do not count.
+std::vector<double> holm_corrected(const std::vector<double>& p_values);
+
+/// The central `confidence` of the values that are defined.
+Interval percentile_interval(std::vector<double> values, double confidence);
+/// The standard deviation of those that are defined.
+double deviation_of(const std::vector<double>& values);
+
+}  // namespace scoresweep::detail
