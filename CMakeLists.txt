@@ -3,12 +3,17 @@ project(scoresweep VERSION 0.1.0 DESCRIPTION "Exact classifier metrics on a GPU 
 
 set(SCORESWEEP_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for when nvcc is found")
 set(SCORESWEEP_MPI AUTO CACHE STRING "Build the MPI module: ON, OFF, or AUTO for when MPI is found")
+option(SCORESWEEP_PYTHON "Build the Python package, in python/ under the build folder" OFF)
+option(SCORESWEEP_INSTALL "Define what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 option(SCORESWEEP_TESTS "Build the tests" OFF)
 option(SCORESWEEP_BENCHMARKS "Build the benchmarks" OFF)
 option(SCORESWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SCORESWEEP_WERROR "Treat warnings as errors" OFF)
 set(SCORESWEEP_GPU_LAUNCHER "" CACHE STRING "A command that the GPU tests are run through, such as a simulator")
 
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
 include(cmake/Cuda.cmake)
 include(cmake/Settings.cmake)
 
@@ -32,6 +37,12 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+if(SCORESWEEP_PYTHON)
+  add_subdirectory(src/python)
+endif()
+if(SCORESWEEP_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(SCORESWEEP_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/interrupt.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail::gpu {
@@ -92,6 +93,7 @@ void Context::fill(void* device, int byte, Index bytes) const {
 
 void Context::copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const {
   if (bytes == 0) return;
+  InterruptScope::check();
   const DeviceScope scope(device_);
   check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "copying");
   if (kind == cudaMemcpyDeviceToHost) check(cudaStreamSynchronize(stream()), "computing");

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the linters over the whole tree, or clang-tidy over the files named.
-# It needs a build with tests and benchmarks in build/, for the compile commands.
+# It needs a build with tests, benchmarks and Python in build/, for the compile commands.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,9 +8,10 @@ files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 if (($# == 0)); then
   files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-19 --dry-run --Werror
-  files '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources
+  files '*.sh' '*.sbatch' '.ci/*' | xargs shellcheck --external-sources
   ruff check .
   ruff format --check .
+  mypy
   mapfile -t sources < <(files '*.cpp' '*.cu')
 else
   sources=("$@")
@@ -27,10 +28,15 @@ tidy() {
   local options=(-p build --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error=deprecated-declarations)
   if [[ $1 == *.cu ]]; then
     options=(-- -std=c++20 -xcuda --cuda-host-only "--cuda-path=$cuda" -nocudalib -Wno-unknown-cuda-version
-      -isystem "$cuda/include/cccl" -I "$shim" -I include -I src)
+      -isystem "$cuda/include/cccl" -I "$shim" -I include -I src -I kernels)
   fi
-  if [[ -z $cuda && ($1 == kernels/* || $1 == tests/device_*) && $1 != kernels/absent.cpp ]]; then
+  if [[ $1 == examples/* ]]; then # a project of its own
+    options=(-- -std=c++20 -I include -isystem "$cuda/include")
+  fi
+  if [[ -z $cuda && ($1 == kernels/* || $1 == */device_*) && $1 != *absent.cpp ]]; then
     echo "skipped $1: there is no CUDA here"
+  elif [[ $1 == src/python/* ]] && ! grep -q '^SCORESWEEP_PYTHON:BOOL=ON' build/CMakeCache.txt; then
+    echo "skipped $1: the build lacks -DSCORESWEEP_PYTHON=ON"
   else
     clang-tidy-19 --quiet "$1" "${options[@]}" 2> >(grep -v 'warnings\? generated' >&2)
   fi

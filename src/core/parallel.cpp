@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/interrupt.hpp"
+
 namespace scoresweep::detail {
 
 void parallel_for(Index tasks, int threads, const std::function<void(Index, int)>& work) {
@@ -15,7 +17,10 @@ void parallel_for(Index tasks, int threads, const std::function<void(Index, int)
   std::once_flag failed;
   const auto run = [&](int worker) {
     try {
-      for (Index task = next++; task < tasks; task = next++) work(task, worker);
+      for (Index task = next++; task < tasks; task = next++) {
+        InterruptScope::check();
+        work(task, worker);
+      }
     } catch (...) {
       next = tasks;
       std::call_once(failed, [&] { failure = std::current_exception(); });

@@ -1,0 +1,82 @@
+# What `cmake --install` and a wheel hold. Both put the program in bin, and what it loads in lib/scoresweep.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(SCORESWEEP_BUNDLE_FROM ${PROJECT_SOURCE_DIR} CACHE PATH
+    "Libraries under this folder are installed with the program; it finds others where they are")
+get_property(modules GLOBAL PROPERTY SCORESWEEP_MODULES)
+list(REMOVE_ITEM modules scoresweep_mpi)
+set(loaders scoresweep_program ${modules}) # MPI must stay the site's own
+list(TRANSFORM loaders REPLACE "(.+)" "\"$<TARGET_FILE:\\1>\"")
+list(JOIN loaders " " loaders)
+
+if(SKBUILD) # a wheel's data folder is the prefix of the environment that it goes into
+  set(part COMPONENT wheel)
+  set(prefix ${SKBUILD_DATA_DIR}/)
+  set(bin ${SKBUILD_SCRIPTS_DIR})
+  set(manuals ${prefix}share/man)
+  set(data ${prefix}share)
+  set(origin /)
+  set_target_properties(scoresweep_program ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
+else()
+  set(part)
+  set(prefix)
+  set(bin bin)
+  set(manuals ${CMAKE_INSTALL_MANDIR})
+  set(data ${CMAKE_INSTALL_DATADIR})
+  set(origin ${SCORESWEEP_BUNDLE_FROM})
+  set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallSteps.cmake ${part})
+set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH $ORIGIN/../lib/scoresweep)
+install(TARGETS scoresweep_program RUNTIME DESTINATION ${bin} ${part})
+install(CODE "scoresweep_bundle(\"${prefix}lib/scoresweep\" \"${origin}\" ^$ ${loaders})" ${part})
+if(TARGET scoresweep_mpi)
+  set_target_properties(scoresweep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS scoresweep_mpi LIBRARY DESTINATION ${prefix}lib/scoresweep ${part})
+endif()
+install(CODE "scoresweep_write_manual(\"${manuals}/man1\" \"${PROJECT_SOURCE_DIR}/scripts/man-page.sh\"
+              \"$<TARGET_FILE:scoresweep_program>\")" ${part})
+install(FILES scripts/completion.sh DESTINATION ${data}/bash-completion/completions RENAME scoresweep ${part})
+
+if(SKBUILD)
+  if(modules)
+    install(TARGETS ${modules} LIBRARY DESTINATION ${prefix}lib/scoresweep ${part})
+  endif()
+  # The extension has its own copies, since where it lies in the prefix is not known. Python's process has chosen a
+  # C++ library already.
+  set_target_properties(scoresweep_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  install(TARGETS scoresweep_python LIBRARY DESTINATION scoresweep ${part})
+  install(CODE "scoresweep_bundle(scoresweep/lib / \"/lib(stdc..|gcc_s)[.]\" \"$<TARGET_FILE:scoresweep_python>\")" ${part})
+  return()
+endif()
+
+# The library is its layers in one archive. The shared libraries that it calls go with it, so that a consumer needs
+# neither Highway nor the CUDA toolkit. They have a folder of their own, which is then all that joins its search path.
+set(layers scoresweep scoresweep_stats scoresweep_store scoresweep_cpu scoresweep_kernels scoresweep_core)
+list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+add_library(scoresweep_archive STATIC ${objects})
+add_dependencies(scoresweep_archive ${layers})
+set_target_properties(scoresweep_archive PROPERTIES OUTPUT_NAME scoresweep LINKER_LANGUAGE CXX
+                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/package)
+install(TARGETS scoresweep_archive ARCHIVE)
+install(DIRECTORY include/scoresweep TYPE INCLUDE)
+
+set(runtime ${CMAKE_INSTALL_LIBDIR}/scoresweep/runtime)
+set(runtime_names)
+foreach(library hwy::hwy_contrib hwy::hwy ${SCORESWEEP_CUDA_RUNTIME})
+  get_target_property(path ${library} LOCATION)
+  file(REAL_PATH ${path} path)
+  cmake_path(GET path FILENAME name)
+  string(REGEX REPLACE "([.]so[.][0-9]+).*" "\\1" name ${name}) # the name that it is loaded by
+  install(FILES ${path} DESTINATION ${runtime} RENAME ${name})
+  list(APPEND runtime_names ${name})
+endforeach()
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/scoresweep)
+configure_package_config_file(cmake/scoresweepConfig.cmake.in package/scoresweepConfig.cmake INSTALL_DESTINATION ${package}
+                              PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR runtime)
+write_basic_package_version_file(package/scoresweepConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/scoresweepConfig.cmake ${PROJECT_BINARY_DIR}/package/scoresweepConfigVersion.cmake
+        DESTINATION ${package})

@@ -1,0 +1,42 @@
+# Functions that run at install time. Folders are relative to the prefix, or absolute.
+
+function(scoresweep_make_folder folder result)
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+  set(${result} "${folder}" PARENT_SCOPE)
+  file(MAKE_DIRECTORY "$ENV{DESTDIR}${folder}")
+endfunction()
+
+# Copies to `folder` the shared libraries under `origin` that the binaries named load, each under the name that it is
+# loaded by. Those whose paths match `except` stay behind, and so do the C library, the driver and the system's C++.
+function(scoresweep_bundle folder origin except)
+  set(system "/(ld-linux[^/]*|lib(c|m|dl|rt|util|resolv|pthread|cuda)[.-]so[^/]*)$|^(/usr)?/lib.*/lib(stdc..|gcc_s)[.]")
+  scoresweep_make_folder("${folder}" folder)
+  foreach(binary IN LISTS ARGN)
+    execute_process(COMMAND ldd "${binary}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+    if(listing MATCHES "([^\t ]+) => not found")
+      message(FATAL_ERROR "${binary} needs ${CMAKE_MATCH_1}, which was not found")
+    endif()
+    string(REGEX MATCHALL "=> /[^\n]+ \\(" paths "${listing}")
+    list(TRANSFORM paths REPLACE "^=> (.*) \\($" "\\1")
+    list(FILTER paths EXCLUDE REGEX "${system}|${except}")
+    foreach(path IN LISTS paths)
+      cmake_path(IS_PREFIX origin "${path}" NORMALIZE wanted)
+      cmake_path(GET path FILENAME name)
+      if(wanted)
+        file(REAL_PATH "${path}" path)
+        file(COPY_FILE "${path}" "$ENV{DESTDIR}${folder}/${name}" ONLY_IF_DIFFERENT)
+        list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${folder}/${name}")
+      endif()
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES CMAKE_INSTALL_MANIFEST_FILES)
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()
+
+function(scoresweep_write_manual folder script program)
+  scoresweep_make_folder("${folder}" folder)
+  message(STATUS "Installing: $ENV{DESTDIR}${folder}/scoresweep.1")
+  execute_process(COMMAND bash "${script}" "${program}" OUTPUT_FILE "$ENV{DESTDIR}${folder}/scoresweep.1"
+                  COMMAND_ERROR_IS_FATAL ANY)
+  set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} "${folder}/scoresweep.1" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,38 @@
+"""Exact ROC and precision-recall curves and confusion matrices for test sets of any size, on a GPU or a CPU.
+
+`binary`, `multiclass`, `multilabel` and `compare` evaluate arrays where they lie. Each has an evaluator for test sets
+that come in batches. `scoresweep.metrics` has scikit-learn's classification metrics.
+"""
+
+from . import _native, metrics
+from ._counts import confusion, devices
+from ._errors import InputError, MachineError
+from ._many_classes import MulticlassEvaluator, MultilabelEvaluator, multiclass, multilabel
+from ._reports import BinaryReport, ConfusionReport, Curve, MulticlassReport, MultilabelReport
+from ._two_classes import BinaryEvaluator, binary
+
+__version__: str = _native.version
+
+__all__ = [
+    "BinaryEvaluator",
+    "BinaryReport",
+    "ConfusionReport",
+    "Curve",
+    "InputError",
+    "MachineError",
+    "MulticlassEvaluator",
+    "MulticlassReport",
+    "MultilabelEvaluator",
+    "MultilabelReport",
+    "binary",
+    "confusion",
+    "devices",
+    "metrics",
+    "multiclass",
+    "multilabel",
+]
+
+# Pickles name a class by its module, and this is the one that will never change.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

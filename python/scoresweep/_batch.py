@@ -1,0 +1,143 @@
+"""One call's arrays, checked against one another and given to the engine where they lie."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._errors import input_error
+from ._memory import LEGACY_STREAM, TYPE_NUMBERS, Array, Column, DeviceArray, Values, address_of, is_packed
+from ._reading import read
+
+if TYPE_CHECKING:
+    from ._native import View
+
+_NUMERIC = ("scores", "weights", "positives", "negatives")
+_COPIED_CELLS = 1 << 22  # a strided array is packed this much at a time
+
+
+def _is_in_fortran_order(values: Values, class_axis: int | None) -> bool:
+    return class_axis == 1 and len(values.shape) == 2 and is_packed(values.transpose((1, 0)))
+
+
+class Batch:
+    """Columns by the name of the C++ batch's member. Those of a list, such as `by`, are `by.0`, `by.1` and so on."""
+
+    def __init__(self, by: Mapping[str, Any] | None = None, **arrays: Any) -> None:
+        self.columns = {
+            field: read(data, field, text=field not in _NUMERIC) for field, data in arrays.items() if data is not None
+        }
+        self.class_axes: dict[str, int] = {}
+        if by is not None and not hasattr(by, "items"):
+            raise TypeError("`by` maps a name to each array, as in by={'country': countries}")
+        self.by = {str(name): read(data, "by", text=True) for name, data in by.items()} if by is not None else {}
+
+    def set_class_axis(self, field: str, axis: int) -> None:
+        column = self.columns[field]
+        count = len(column.shape)
+        if not -count <= axis < count:
+            raise input_error(f"class_axis is {axis}, but {field} has shape {column.shape}", "class_axis")
+        if axis % count == 0:  # rows are cut along the first axis
+            whole = column.chunks[0].values if len(column.chunks) == 1 else column.to_numpy()
+            self.columns[field] = Column([Array(whole.transpose([*range(1, count), 0]), column.chunks[0].names)])
+        self.class_axes[field] = axis % count or count - 1
+
+    def order_by(self, names: list[str]) -> None:
+        if sorted(names) != sorted(self.by):
+            raise input_error(f"this batch is sliced by {list(self.by)}, but earlier ones by {names}", "by")
+        self.columns.update({f"by.{index}": self.by[name] for index, name in enumerate(names)})
+
+    def _row_shape(self, field: str, column: Column) -> tuple[int, ...]:
+        class_axis = self.class_axes.get(field)
+        return tuple(size for axis, size in enumerate(column.shape) if axis != class_axis and (size != 1 or axis == 0))
+
+    def count_rows(self) -> int:
+        """Raises InputError unless all the arrays have the same shape, leaving aside classes and axes of length 1."""
+        arrays = [*self.columns.items(), *(("by", column) for column in self.by.values())]
+        if not arrays:
+            raise input_error("there is nothing to evaluate\nGive `labels` and `scores`.")
+        first, shape = arrays[0], self._row_shape(*arrays[0])
+        rows = math.prod(shape)
+        for field, column in arrays[1:]:
+            other = self._row_shape(field, column)
+            if other != shape and (rows > 0 or 0 not in other):
+                names = [name.partition(".")[0] for name in (first[0], field)]
+                raise input_error(
+                    f"{names[0]} has shape {first[1].shape}, but {names[1]} has {column.shape}\n"
+                    "Give one of each for every row.",
+                    names[1],
+                )
+        if rows > 0 and any(self.columns[field].shape[axis] == 0 for field, axis in self.class_axes.items()):
+            raise input_error("there are no columns of scores\nGive one for each class.", "scores")
+        return rows
+
+    def device(self) -> int | None:
+        """The GPU that any of the arrays are on."""
+        devices = {column.device for column in (*self.columns.values(), *self.by.values())} - {None}
+        if len(devices) > 1:
+            raise input_error(f"the arrays are on different GPUs ({devices})\nMove them to one.")
+        return devices.pop() if devices else None
+
+    def pieces(self) -> Iterator[dict[str, Array]]:
+        """The rows, cut wherever a chunk ends, and so that little is copied at once."""
+        starts = {
+            field: [0, *itertools.accumulate(chunk.shape[0] for chunk in column.chunks)]
+            for field, column in self.columns.items()
+        }
+        cuts = set().union(*starts.values())
+        for field, column in self.columns.items():
+            values = column.chunks[0].values
+            if not is_packed(values) and not _is_in_fortran_order(values, self.class_axes.get(field)):
+                cuts.update(range(0, column.shape[0], max(_COPIED_CELLS // math.prod(column.shape[1:]), 1)))
+        for start, stop in itertools.pairwise(sorted(cuts)):
+            piece = {}
+            for field, column in self.columns.items():
+                index = bisect.bisect_right(starts[field], start) - 1
+                piece[field] = column.chunks[index].rows(start - starts[field][index], stop - starts[field][index])
+            yield piece
+
+    def give(self, piece: dict[str, Array], evaluator: _native.Evaluator) -> None:
+        on_device = [array.values for array in piece.values() if isinstance(array.values, DeviceArray)]
+        if not on_device:
+            views, _copies = self._views(piece, 0)
+            return evaluator.update(views, -1, 0)
+        device = on_device[0].device
+        streams = {values.stream for values in on_device}
+        stream = on_device[0].stream or LEGACY_STREAM
+        others = {other or LEGACY_STREAM for other in streams} - {stream}
+        for other in others:
+            _native.order_streams(device, other, stream)
+        views, _copies = self._views(piece, stream)
+        evaluator.update(views, device, stream)
+        for other in others:
+            _native.order_streams(device, stream, other)
+        if None in streams:  # the producer may reuse the memory on a stream that cannot be made to wait
+            _native.wait_for(device, stream)
+
+    def _views(self, piece: dict[str, Array], stream: int) -> tuple[dict[str, View], list[Values]]:
+        """The views are valid while the list lives."""
+        views: dict[str, View] = {}
+        held = []
+        arrays = dict(piece)
+        if "label_lists" in piece and piece["label_lists"].offsets is not None:
+            arrays["label_offsets"] = Array(piece["label_lists"].offsets)
+        for field, array in arrays.items():
+            values, axis = array.values, self.class_axes.get(field)
+            columns, inner = (1, 1) if axis is None else (values.shape[axis], math.prod(values.shape[axis + 1 :]))
+            if is_packed(values):
+                pass
+            elif _is_in_fortran_order(values, axis):
+                inner = values.shape[0]
+            else:
+                values = values.packed(stream) if isinstance(values, DeviceArray) else np.array(values, order="C")
+            held.append(values)
+            size, number = math.prod(values.shape), TYPE_NUMBERS[values.dtype]
+            on_device = isinstance(values, DeviceArray)
+            views[field] = (address_of(values), size, number, on_device, array.names, columns, inner)
+        return views, held

@@ -1,0 +1,200 @@
+"""What the evaluators of all tasks share."""
+
+from __future__ import annotations
+
+import math
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from . import _native
+from ._batch import Batch
+from ._errors import InputError, input_error
+from ._options import plain
+from ._reports import Report
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+TaskReport = TypeVar("TaskReport", bound=Report)
+Path = str | os.PathLike[str]
+
+_CURVE_POINTS = 1000
+_PICKLE_VERSION = 1
+
+
+class Evaluator(Generic[TaskReport]):
+    """Holds a test set that arrives in batches. Calls from several threads take turns."""
+
+    _native_type: ClassVar[type[_native.Evaluator]]
+    _report_type: type[TaskReport]
+
+    def _start(self, options: Mapping[str, Any], summary: bytes = b"") -> None:
+        self._options = plain(options)
+        points = self._options.get("curve_points", _CURVE_POINTS)
+        self._curve_points = None if points is None else operator.index(points)
+        if self._curve_points and self._curve_points < 2:
+            raise input_error("curve_points must be at least 2, or 0 for no curves, or None for all", "curve_points")
+        self._lock = threading.RLock()
+        self._reports: weakref.WeakSet[Report] = weakref.WeakSet()
+        self._empty = True
+        self._torn = False
+        self._headings: dict[str, list[str]] = {}
+        self._engine = self._native_type({k: v for k, v in self._options.items() if k != "curve_points"}, summary)
+
+    @classmethod
+    def _for(cls, batch: Batch, options: Mapping[str, Any]) -> Self:
+        """An evaluator for this batch alone, which never touches another GPU than the batch's."""
+        hints: dict[str, Any] = {"expected_rows": cls._expected_rows(batch)}
+        if (device := batch.device()) is not None and options.get("backend") != "cpu":
+            hints["devices"] = [device]
+        evaluator = cls.__new__(cls)
+        evaluator._start({**hints, **options})
+        return evaluator
+
+    @staticmethod
+    def _expected_rows(batch: Batch) -> int:
+        return min((math.prod(column.shape) for column in batch.columns.values()), default=0)
+
+    def _intact(self) -> _native.Evaluator:
+        if self._torn:
+            raise RuntimeError("this evaluator was stopped partway through a batch\nCall reset().")
+        return self._engine
+
+    def _prepare_change(self, proposed: Mapping[str, Any]) -> _native.Evaluator:
+        """The first rows settle the options in `proposed` that the user left open. Earlier reports get their curves."""
+        with self._lock:
+            self._intact()
+            self._release_reports()
+            if self._empty:
+                current = {**self._engine.names(), "devices": [self._engine.gpu()]}
+                changes = {k: v for k, v in proposed.items() if k not in self._options and v != current.get(k)}
+                self._engine = self._engine.rebuilt(changes) if changes else self._engine
+            self._empty = False
+            return self._engine
+
+    def _release_reports(self) -> None:
+        for report in list(self._reports):
+            report._traced()
+        self._reports.clear()
+
+    def _add(self, batch: Batch, **proposed: Any) -> None:
+        if batch.count_rows() == 0:
+            return
+        device = batch.device()
+        if device is not None and self._engine.gpu() >= 0:
+            proposed["devices"] = [device]
+        engine = self._prepare_change({**proposed, "by": list(batch.by)})
+        if device is not None and engine.gpu() not in (-1, device):
+            raise input_error(
+                f"the arrays are on GPU {device}, but the evaluator is on GPU {engine.gpu()}\n"
+                f"Make it with devices={device}, or keep an evaluator on each GPU and merge them."
+            )
+        names = engine.names()
+        batch.order_by(names["by"])
+        self._arrange(batch, names)
+        for field in batch.class_axes:
+            headings = list(batch.columns[field].headings)
+            if headings and headings != self._headings.setdefault(field, headings):
+                raise input_error(
+                    f"{field} has the columns {headings}, but earlier batches have {self._headings[field]}\n"
+                    "Give every batch the same columns, in one order.",
+                    field,
+                )
+        given = 0
+        try:
+            for piece in batch.pieces():
+                batch.give(piece, engine)
+                given += 1
+        except BaseException as error:
+            # The engine itself remembers a fault in the first piece, and can tell one that changed nothing.
+            self._torn = self._torn or given > 0 or not isinstance(error, Exception)
+            raise
+
+    def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
+        """Fits a batch to the classes or models that earlier ones settled."""
+
+    def _merge(self, other: Self) -> None:
+        if not isinstance(other, type(self)) and not isinstance(self, type(other)):
+            raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
+        if not other._empty:
+            theirs = other._intact()
+            self._prepare_change(theirs.names()).merge(theirs)
+
+    def compute(self) -> TaskReport:
+        """The report on all rows so far. More may be added afterwards."""
+        engine = self._intact()
+        document = engine.compute()
+        report = self._report_type(document, engine if engine.has_curves() else None, self._curve_points)
+        with self._lock:
+            self._reports.add(report)
+        return report
+
+    def _conclude(self) -> TaskReport:
+        """The report of a single call, which must not keep a GPU's memory."""
+        report = self.compute()
+        if self._engine.gpu() >= 0:
+            report._traced()
+        return report
+
+    def reset(self) -> None:
+        """Forgets all rows and keeps the options."""
+        with self._lock:
+            self._release_reports()
+            self._engine.reset()
+            self._empty, self._torn = True, False
+            self._headings.clear()
+
+
+class SavingEvaluator(Evaluator[TaskReport]):
+    """An evaluator whose rows can be written as a summary, which is also how it is pickled."""
+
+    def merge(self, other: Self | Path) -> Self:
+        """Adds the rows of another evaluator, which keeps them too, or of a summary file. Returns this evaluator."""
+        if isinstance(other, (str, os.PathLike)):
+            path = os.fsencode(other)
+            saved = self._native_type({"backend": "cpu"}, path).names() if self._empty else {}
+            self._prepare_change(saved).merge_file(path)
+        else:
+            self._merge(other)
+        return self
+
+    def save(self, path: Path) -> None:
+        """Writes a summary, which `load` and `scoresweep merge` read. The file appears whole or not at all."""
+        self._intact().save(os.fsencode(path))
+
+    @classmethod
+    def load(cls, path: Path, **options: Any) -> Self:
+        """An evaluator with a summary's rows and the options that shaped them. `options` add to those."""
+        evaluator = cls.__new__(cls)
+        evaluator._load(os.fsencode(path), options)
+        return evaluator
+
+    def _load(self, path: bytes, options: Mapping[str, Any]) -> None:
+        self._start(options, path)
+        self._options.update(self._engine.label_options())
+        self._empty = False
+        self._engine.merge_file(path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Where it is unpickled there may be other GPUs, or none, and other disks.
+        local = ("devices", "scratch", "expected_rows", *["backend"] * (self._options.get("backend") == "cuda"))
+        options = {name: value for name, value in self._options.items() if name not in local}
+        summary = self._intact().to_bytes()
+        return {"version": _PICKLE_VERSION, "options": options, "summary": summary, "empty": self._empty}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] != _PICKLE_VERSION:
+            raise InputError(f"this pickle has version {state['version']}\nUse a newer scoresweep.")
+        descriptor = _native.file_holding(state["summary"])
+        path = f"/proc/self/fd/{descriptor}"
+        try:
+            self._load(path.encode(), state["options"])
+            self._empty = state["empty"]
+        except InputError as error:
+            raise InputError(str(error).replace(path, "the pickle")) from None
+        finally:
+            os.close(descriptor)

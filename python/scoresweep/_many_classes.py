@@ -1,0 +1,205 @@
+"""K scores a row: one of K classes, or K labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._batch import Batch
+from ._errors import input_error
+from ._evaluator import SavingEvaluator
+from ._memory import ArrayLike, Column, on_host
+from ._reading import read_lists
+from ._reports import MulticlassReport, MultilabelReport
+from ._values import label_text
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+    from ._options import MulticlassOptions, MultilabelOptions
+
+_PEEKED_ROWS = 1 << 16
+
+
+def _find_class_axis(scores: Column, labels: Column | None) -> int:
+    """The one axis that the scores have and the labels lack."""
+    shape = scores.shape
+    if len(shape) == 2:
+        return 1
+    if len(shape) == 1:
+        raise input_error(
+            "there must be a score for each class, and there is one a row\n"
+            "Use `binary` for one score, or `predicted` for hard predictions of many classes.",
+            "scores",
+        )
+    fitting = [axis for axis in range(len(shape)) if labels and shape[:axis] + shape[axis + 1 :] == labels.shape]
+    if len(fitting) == 1:
+        return fitting[0]
+    raise input_error(f"it is not evident which axis of scores {shape} has the classes\nGive `class_axis`.", "scores")
+
+
+def _classes_by_labels(headings: Sequence[str], labels: Column | None, ignored: str | None) -> list[str]:
+    """The reading of the score columns' names that covers the most of the first labels; none if numbering does."""
+    if not headings or labels is None:
+        return []
+    first = labels.chunks[0]
+    values = np.unique(on_host(first.values[:_PEEKED_ROWS]))
+    texts = [first.names[code] for code in values if code >= 0] if first.names else map(label_text, values)
+    seen = {_native.canonical_label(text) for text in texts} - {_native.canonical_label(ignored or "")}
+    best = max(_native.class_namings(headings), key=lambda naming: len(seen.intersection(naming)), default=[])
+    return [] if len(seen.intersection(map(str, range(len(headings))))) > len(seen.intersection(best)) else best
+
+
+def _require_one_order(headings: Sequence[str], classes: Sequence[str]) -> None:
+    """Refuses columns that are evidently the classes in another order."""
+    if not headings:
+        return
+    ours, theirs = (_native.class_namings([name.lower() for name in names]) for names in (headings, classes))
+    if not any(one in theirs for one in ours) and any(sorted(one) == sorted(other) for one in ours for other in theirs):
+        raise input_error(
+            f"the score columns {list(headings)} and the classes {list(classes)} are in different orders\n"
+            "Put the columns in the classes' order.",
+            "scores",
+        )
+
+
+class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
+    """Evaluates one of K classes, on a test set that arrives in batches. docs/python.md lists the options."""
+
+    _native_type = _native.Multiclass
+    _report_type = MulticlassReport
+
+    def __init__(self, **options: Unpack[MulticlassOptions]) -> None:
+        self._start(options)
+
+    def update(
+        self,
+        labels: ArrayLike,
+        scores: ArrayLike | None = None,
+        *,
+        predicted: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        by: Mapping[str, ArrayLike] | None = None,
+        class_axis: int | None = None,
+    ) -> Self:
+        """Adds rows, as `multiclass` takes them, and returns this evaluator. The arrays may be reused at once."""
+        self._add_rows(Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights), class_axis)
+        return self
+
+    def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
+        scores, labels = batch.columns.get("scores"), batch.columns.get("labels")
+        classes: list[str] = []
+        if scores is not None and scores.shape != (0,):
+            batch.set_class_axis("scores", _find_class_axis(scores, labels) if class_axis is None else class_axis)
+            if self._empty:
+                classes = _classes_by_labels(scores.headings, labels, self._options.get("ignore_label"))
+        self._add(batch, classes=classes)
+
+    def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
+        if "scores" in batch.columns:
+            _require_one_order(batch.columns["scores"].headings, names["classes"])
+
+
+def multiclass(
+    labels: ArrayLike,
+    scores: ArrayLike | None = None,
+    *,
+    predicted: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    by: Mapping[str, ArrayLike] | None = None,
+    class_axis: int | None = None,
+    **options: Unpack[MulticlassOptions],
+) -> MulticlassReport:
+    """Exact metrics for one of K classes, from N x K `scores`, hard `predicted` labels or both.
+
+    The score columns are the `classes`; else a table's column names, a common prefix aside; else integer labels index
+    them. Scores of more axes, such as N x K x H x W, need `class_axis` unless the labels' shape shows which it is.
+
+    >>> multiclass([0, 1, 2], [[0.8, 0.1, 0.1], [0.2, 0.3, 0.5], [0.1, 0.2, 0.7]], top_k=2).top_k_accuracy
+    {2: 1.0}
+    """
+    batch = Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights)
+    evaluator = MulticlassEvaluator._for(batch, options)
+    evaluator._add_rows(batch, class_axis)
+    return evaluator._conclude()
+
+
+def _multilabel_batch(label_lists: ArrayLike | None, by: Mapping[str, ArrayLike] | None, **arrays: Any) -> Batch:
+    if (arrays["labels"] is None) == (label_lists is None) or arrays["scores"] is None:
+        raise input_error("give `scores`, with either `labels` or `label_lists`")
+    batch = Batch(by, **arrays)
+    if label_lists is not None:
+        batch.columns["label_lists"] = read_lists(label_lists, "label_lists")
+    return batch
+
+
+class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
+    """Evaluates K labels a row, on a test set that arrives in batches. docs/python.md lists the options."""
+
+    _native_type = _native.Multilabel
+    _report_type = MultilabelReport
+
+    def __init__(self, **options: Unpack[MultilabelOptions]) -> None:
+        self._start(options)
+
+    def update(
+        self,
+        labels: ArrayLike | None = None,
+        scores: ArrayLike | None = None,
+        *,
+        label_lists: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        by: Mapping[str, ArrayLike] | None = None,
+        class_axis: int | None = None,
+    ) -> Self:
+        """Adds rows, as `multilabel` takes them, and returns this evaluator. The arrays may be reused at once."""
+        self._add_rows(_multilabel_batch(label_lists, by, labels=labels, scores=scores, weights=weights), class_axis)
+        return self
+
+    @staticmethod
+    def _expected_rows(batch: Batch) -> int:
+        return batch.columns["scores"].shape[0]
+
+    def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
+        scores, labels = batch.columns["scores"], batch.columns.get("labels")
+        if scores.shape != (0,):
+            axis = _find_class_axis(scores, None) if class_axis is None else class_axis
+            for field in {"scores", "labels"}.intersection(batch.columns):
+                batch.set_class_axis(field, axis)
+        if labels is None:
+            lists = batch.columns["label_lists"]
+            classes = _classes_by_labels(scores.headings, lists, None) if self._empty else []
+        else:
+            _require_one_order(scores.headings, labels.headings)
+            classes = list(labels.headings or scores.headings)
+        self._add(batch, classes=classes)
+
+    def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
+        _require_one_order(batch.columns["scores"].headings, names["classes"])
+
+
+def multilabel(
+    labels: ArrayLike | None = None,
+    scores: ArrayLike | None = None,
+    *,
+    label_lists: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    by: Mapping[str, ArrayLike] | None = None,
+    class_axis: int | None = None,
+    **options: Unpack[MultilabelOptions],
+) -> MultilabelReport:
+    """Exact metrics for each of K labels, their averages and the ranking measures.
+
+    Give N x K `scores`, and the truths as N x K `labels` of 0 and 1 or as `label_lists`, a list of classes for each
+    row. Arrays of more axes need `class_axis`.
+
+    >>> multilabel([[1, 0], [1, 1]], [[0.9, 0.2], [0.8, 0.4]]).hamming_loss
+    0.25
+    """
+    batch = _multilabel_batch(label_lists, by, labels=labels, scores=scores, weights=weights)
+    evaluator = MultilabelEvaluator._for(batch, options)
+    evaluator._add_rows(batch, class_axis)
+    return evaluator._conclude()

@@ -1,0 +1,69 @@
+"""The way from the metrics to the engine, without the reports that they have no use for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._batch import Batch
+from .._memory import Values
+
+GPU_CELLS = 1 << 24  # host arrays smaller than this are done before a GPU could be started
+_SMALL_CELLS = 1 << 15  # up to here, asking the system for its cores and memory would take longer than the work
+_SMALL = {"threads": 1, "memory": 1 << 32}
+
+
+def _resources(batch: Batch) -> dict[str, Any]:
+    if (device := batch.device()) is not None:
+        return {"devices": [device]}
+    cells = max(math.prod(column.shape) for column in batch.columns.values())
+    return {"backend": "auto" if cells >= GPU_CELLS else "cpu", **(_SMALL if cells <= _SMALL_CELLS else {})}
+
+
+def evaluate(
+    task: type[_native.Evaluator], batches: Iterable[dict[str, Any]], matrices: Iterable[str] = (), **options: Any
+) -> _native.Evaluator:
+    """An evaluator that has been given the batches. `matrices` names the arrays with a column for each class."""
+    evaluator = None
+    for arrays in batches:
+        batch = Batch(**arrays)
+        for field in matrices:
+            batch.set_class_axis(field, 1)
+        batch.count_rows()
+        evaluator = evaluator or task({**_resources(batch), **options}, b"")
+        for piece in batch.pieces():
+            batch.give(piece, evaluator)
+    assert evaluator is not None
+    return evaluator
+
+
+def two_classes(truth: NDArray[Any], scores: Values, weights: NDArray[Any] | None, **options: Any) -> _native.Evaluator:
+    return evaluate(_native.Binary, [{"labels": truth, "scores": scores, "weights": weights}], **options)
+
+
+def many_classes(
+    places: NDArray[Any], scores: Values, weights: NDArray[Any] | None = None, **options: Any
+) -> dict[str, Any]:
+    batch = {"labels": places, "scores": scores, "weights": weights}
+    return evaluate(_native.Multiclass, [batch], ["scores"], **options).compute()
+
+
+def each_row(blocks: Iterable[tuple[NDArray[Any], Values]], **options: Any) -> dict[str, NDArray[np.float64]]:
+    """The figures of each row of a matrix of truths and one of scores, which come a block of rows at a time."""
+
+    def batches() -> Iterable[dict[str, Any]]:
+        first = 0
+        for truth, scores in blocks:
+            rows = np.arange(first, first := first + len(truth))
+            yield {"labels": truth, "scores": scores, "groups": np.broadcast_to(rows[:, None], truth.shape)}
+
+    return evaluate(_native.Binary, batches(), **options).group_table(False)
+
+
+def total(weights: NDArray[Any] | None, rows: int) -> float:
+    return rows if weights is None else float(weights.sum(dtype=np.float64))

@@ -1,0 +1,35 @@
+# The extension module. With links to python/scoresweep, it makes a package that PYTHONPATH=build/python imports.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+if(NOT nanobind_DIR)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+if(SCORESWEEP_HAS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "_absent.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX ".cu$")
+endif()
+set(device_sources ${sources})
+list(FILTER device_sources INCLUDE REGEX "/device_memory[^/]*$")
+list(REMOVE_ITEM sources ${device_sources})
+
+scoresweep_layer(scoresweep_device_memory ${device_sources})
+target_link_libraries(scoresweep_device_memory PRIVATE scoresweep_kernels ${SCORESWEEP_CUDA_RUNTIME})
+
+nanobind_add_module(scoresweep_python NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(scoresweep_python PRIVATE scoresweep_settings scoresweep_device_memory scoresweep_report scoresweep
+                      scoresweep_kernels nlohmann_json::nlohmann_json fmt::fmt-header-only)
+# It shares a process with other libraries: it loads only what it calls, and shows nothing but its entry point.
+target_link_options(scoresweep_python PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
+set(package ${PROJECT_BINARY_DIR}/python/scoresweep)
+set_target_properties(scoresweep_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/scoresweep ${PROJECT_SOURCE_DIR}/python/scoresweep/*)
+list(REMOVE_ITEM entries __pycache__)
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/scoresweep/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()

@@ -1,0 +1,42 @@
+// Keyword options and batches, from Python's values.
+#pragma once
+
+#include <deque>
+
+#include "python/binding.hpp"
+#include "scoresweep/scoresweep.hpp"
+
+namespace scoresweep::detail::python {
+
+/// Sets the members that `given` names. Raises TypeError for an unknown name or a value of the wrong type.
+void take_options(const nb::dict& given, RateOptions& options);
+void take_options(const nb::dict& given, BinaryOptions& options);
+void take_options(const nb::dict& given, MulticlassOptions& options);
+void take_options(const nb::dict& given, MultilabelOptions& options);
+void take_options(const nb::dict& given, CompareOptions& options);
+
+/// Reads a dict from a batch's members to their views. It must outlive the batch, whose names it holds.
+class BatchReader {
+ public:
+  explicit BatchReader(nb::dict views) : views_(std::move(views)) {}
+
+  void read(BinaryBatch& batch);
+  void read(MulticlassBatch& batch);
+  void read(MultilabelBatch& batch);
+  void read(CompareBatch& batch);
+
+ private:
+  MatrixView view_of(nb::handle view);
+  void take(const char* member, MatrixView& view);
+  void take(const char* member, ArrayView& view);
+  void take(const char* member, std::vector<ArrayView>& views);
+  template <class Batch>
+  void take_shared(Batch& batch);
+  template <class Batch>
+  void take_two_classes(Batch& batch);
+
+  nb::dict views_;
+  std::deque<std::vector<std::string>> names_;
+};
+
+}  // namespace scoresweep::detail::python

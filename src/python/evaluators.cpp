@@ -1,0 +1,242 @@
+// The evaluators, made safe for Python's threads, signals and forks.
+#include <nanobind/stl/unique_ptr.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "eval/engine.hpp"
+#include "python/arguments.hpp"
+#include "python/device_memory.hpp"
+#include "python/results.hpp"
+#include "report/page.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+/// A file in memory, through which a pickle is an ordinary summary.
+File memory_file() {
+  const int descriptor = memfd_create("scoresweep-pickle", MFD_CLOEXEC);
+  if (descriptor < 0) throw MachineError(std::string("cannot make a file in memory: ") + std::strerror(errno));
+  return {descriptor, "the pickle"};
+}
+
+template <class TaskEvaluator, class TaskOptions, class Batch>
+class Bound {
+ public:
+  static constexpr bool saves = !std::is_same_v<Batch, CompareBatch>;
+
+  /// With `summary`, the options that shaped it are the defaults. Its rows are not added.
+  Bound(const nb::dict& given, const nb::bytes& summary) : Bound(given, defaults_from(summary)) {}
+  Bound(const nb::dict& given, TaskOptions defaults) : options_(std::move(defaults)) {
+    take_options(given, options_);
+    unlocked([&] {
+      evaluator_ = std::make_unique<TaskEvaluator>(options_);
+      workspace_ = &Access::engine(*evaluator_).task().workspace();
+      if (!workspace_->on_host()) gpu_ = options_.devices.empty() ? current_device() : options_.devices.front();
+    });
+  }
+  Bound(const Bound&) = delete;
+  Bound& operator=(const Bound&) = delete;
+  ~Bound() {
+    // Destroying a parent's evaluator would punch holes in its scratch file, or call CUDA where it cannot run.
+    if (process_ != getpid() && !survives_fork()) std::ignore = evaluator_.release();
+  }
+
+  /// An empty evaluator with some options changed.
+  std::unique_ptr<Bound> rebuilt(const nb::dict& changes) const { return std::make_unique<Bound>(changes, options_); }
+
+  int gpu() const { return gpu_; }
+
+  bool has_curves() {
+    bool scored = true;
+    if constexpr (requires { Batch::predicted; })
+      use([&] { scored = Access::engine(*evaluator_).task().shape().score_type.has_value(); });
+    return scored && options_.only.ranking;
+  }
+
+  /// The options that the first batch may have settled.
+  nb::dict names() const {
+    nb::dict names;
+    names["by"] = options_.by;
+    if constexpr (requires { options_.classes; }) names["classes"] = options_.classes;
+    if constexpr (requires { options_.names; }) names["names"] = options_.names;
+    return names;
+  }
+
+  /// The options, of those that are set, which say how a batch's columns are read.
+  nb::dict label_options() const {
+    nb::dict set;
+    if (options_.logits) set["logits"] = true;
+    if (options_.ignore_label) set["ignore_label"] = *options_.ignore_label;
+    if constexpr (requires { options_.positive; }) {
+      if (options_.positive) set["positive"] = *options_.positive;
+    } else if (!options_.classes.empty()) {
+      set["classes"] = options_.classes;
+    }
+    return set;
+  }
+
+  void update(const nb::dict& views, int device, std::uintptr_t stream) {
+    BatchReader reader(views);
+    Batch batch;
+    reader.read(batch);
+    batch.stream = pointer_to(stream);
+    use([&] {
+      const auto scope = device >= 0 ? enter_device(device) : nullptr;
+      evaluator_->update(batch);
+    });
+  }
+
+  void merge(Bound& other) {
+    if (&other == this) return use([&] { evaluator_->merge(*evaluator_); });
+    const auto [first, second] = std::minmax({this, &other}, std::less{});  // one order of locking, so no deadlock
+    first->use([&] { second->take_turn([&] { evaluator_->merge(*other.evaluator_); }); });
+  }
+
+  void merge_file(const nb::bytes& path) {
+    use([&, name = std::string(path.c_str())] { evaluator_->merge(name); });
+  }
+
+  void save(const nb::bytes& path) {
+    use([&, name = std::string(path.c_str())] { evaluator_->save(name); });
+  }
+
+  nb::bytes to_bytes() {
+    File file = memory_file();
+    use([&] { Access::engine(*evaluator_).save(file); });
+    PyObject* const made = PyBytes_FromStringAndSize(nullptr, file.written());
+    if (made == nullptr) throw nb::python_error();
+    auto bytes = nb::steal<nb::bytes>(made);
+    file.read(0, PyBytes_AsString(made), file.written());
+    return bytes;
+  }
+
+  void reset() {
+    use([&] { evaluator_->reset(); });
+  }
+
+  nb::object compute() {
+    Document document;
+    use([&] {
+      const TaskReport& report = latest_ = evaluator_->compute();
+      document = document_of(report, options_);
+      document["run"] = {{"version", version()},
+                         {"backend", report.backend},
+                         {"threads", workspace_->threads()},
+                         {"gpus", gpu_ < 0 ? 0 : workspace_->lanes().size()},
+                         {"bytes_spilled", report.bytes_spilled}};
+    });
+    return object_of(document);
+  }
+
+  nb::dict cells() {
+    MulticlassReport report;
+    use([&] { report = evaluator_->compute(); });
+    return cells_of(report);
+  }
+
+  nb::dict curve(Index points, bool with_rates) {
+    CurveColumns columns(with_rates);
+    use([&] { evaluator_->curve([&](auto block) { columns.add(block); }, points); });
+    return columns.release();
+  }
+
+  /// What the page of the latest report plots. The rows must not have changed since.
+  nb::capsule page_curves() {
+    auto curves = std::make_unique<CurveData>();
+    use([&] { *curves = curve_data_of(*evaluator_, latest_); });
+    return capsule_of(std::move(curves));
+  }
+
+  nb::dict group_table(bool with_names) {
+    GroupColumns columns(with_names);
+    use([&] { evaluator_->group_table([&](auto block) { columns.add(block); }); });
+    return columns.release();
+  }
+
+ private:
+  using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
+
+  static TaskOptions defaults_from([[maybe_unused]] const nb::bytes& summary) {
+    if constexpr (saves) {
+      if (summary.size() > 0) return TaskEvaluator::saved_options(summary.c_str());
+    }
+    return {};
+  }
+
+  bool survives_fork() const {
+    return user_ == std::thread::id() && gpu_ < 0 && workspace_->storage()->bytes_spilled() == 0;
+  }
+
+  /// Threads take turns.
+  void take_turn(const std::function<void()>& work) {
+    if (process_ != getpid() && !survives_fork()) {
+      throw MachineError(
+          "this evaluator came through fork, and is on a GPU, has spilled to disk or was in use\nPickle it, or make "
+          "one in this process.");
+    }
+    process_ = getpid();
+    if (user_ == std::this_thread::get_id()) throw std::runtime_error("a signal handler cannot use a busy evaluator");
+    const std::lock_guard lock(mutex_);
+    user_ = std::this_thread::get_id();
+    const auto leave = [](Bound* self) { self->user_ = std::thread::id(); };
+    const std::unique_ptr<Bound, decltype(leave)> turn(this);
+    work();
+  }
+
+  void use(const std::function<void()>& work) {
+    unlocked([&] { take_turn(work); });
+  }
+
+  TaskOptions options_;
+  std::unique_ptr<TaskEvaluator> evaluator_;
+  TaskReport latest_;
+  Workspace* workspace_ = nullptr;
+  int gpu_ = -1;
+  std::atomic<pid_t> process_ = getpid();
+  std::mutex mutex_;
+  std::atomic<std::thread::id> user_;
+};
+
+template <class TaskEvaluator, class TaskOptions, class Batch>
+void bind(nb::module_& module, const char* name) {
+  using Self = Bound<TaskEvaluator, TaskOptions, Batch>;
+  nb::class_<Self> type(module, name);
+  type.def(nb::init<const nb::dict&, const nb::bytes&>())
+      .def("rebuilt", &Self::rebuilt)
+      .def("has_curves", &Self::has_curves)
+      .def("gpu", &Self::gpu)
+      .def("names", &Self::names)
+      .def("label_options", &Self::label_options)
+      .def("update", &Self::update)
+      .def("merge", &Self::merge)
+      .def("reset", &Self::reset)
+      .def("compute", &Self::compute)
+      .def("page_curves", &Self::page_curves)
+      .def("curve", &Self::curve);
+  if constexpr (Self::saves)
+    type.def("merge_file", &Self::merge_file).def("save", &Self::save).def("to_bytes", &Self::to_bytes);
+  if constexpr (std::is_same_v<Batch, BinaryBatch>) type.def("group_table", &Self::group_table);
+  if constexpr (std::is_same_v<Batch, MulticlassBatch>) type.def("cells", &Self::cells);
+}
+
+/// Returns the descriptor of a file in memory that holds `bytes`. The caller closes it.
+int file_holding(const nb::bytes& bytes) {
+  File file = memory_file();
+  file.append(bytes.data(), static_cast<Index>(bytes.size()));
+  return dup(file.descriptor());
+}
+
+}  // namespace
+
+void bind_evaluators(nb::module_& module) {
+  bind<BinaryEvaluator, BinaryOptions, BinaryBatch>(module, "Binary");
+  bind<MulticlassEvaluator, MulticlassOptions, MulticlassBatch>(module, "Multiclass");
+  bind<MultilabelEvaluator, MultilabelOptions, MultilabelBatch>(module, "Multilabel");
+  module.def("file_holding", file_holding);
+}
+
+}  // namespace scoresweep::detail::python

@@ -1,0 +1,80 @@
+// The module itself: its errors, and how it gives up the GIL and still hears Ctrl-C.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <optional>
+
+#include "core/interrupt.hpp"
+#include "python/binding.hpp"
+#include "scoresweep/devices.hpp"
+#include "scoresweep/error.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+/// Seen from Python only when an evaluator that was stopped partway is used again.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("this evaluator was interrupted partway through a change\nCall reset().") {}
+};
+
+/// The classes are defined in Python, where they put the messages in its terms.
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  const auto raise = [](const char* maker, auto... arguments) {
+    const nb::object error = nb::module_::import_("scoresweep._errors").attr(maker)(arguments...);
+    PyErr_SetObject(error.type().ptr(), error.ptr());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    raise("input_error", text_of(error.problem()), error.field(), error.row());
+  } catch (const MachineError& error) {
+    raise("machine_error", text_of(error.what()));
+  }
+}
+
+}  // namespace
+
+void unlocked(const std::function<void()>& work) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds period(50);  // taking the GIL from a busy thread costs 5 ms
+  Clock::time_point due = Clock::now() + period;
+  std::optional<nb::python_error> raised;
+  const auto poll = [&] {
+    if (Clock::now() < due) return;
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) {
+      raised.emplace();
+      throw Interrupted();
+    }
+    due = Clock::now() + period;
+  };
+  try {
+    const nb::gil_scoped_release released;
+    std::optional<InterruptScope> scope;
+    if (syscall(SYS_gettid) == getpid()) scope.emplace(poll);  // Python runs handlers on no other thread
+    work();
+  } catch (...) {
+    if (!raised) throw;
+  }
+  if (raised) throw nb::python_error(std::move(*raised));
+}
+
+nb::str text_of(std::string_view text) {
+  PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+}  // namespace scoresweep::detail::python
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): the macro's own signature
+  using namespace scoresweep::detail::python;
+  nb::set_leak_warnings(false);  // frameworks often keep objects past the interpreter's end
+  nb::register_exception_translator(translate);
+  module.attr("version") = scoresweep::version();
+  bind_arrays(module);
+  bind_arrow(module);
+  bind_evaluators(module);
+  bind_documents(module);
+}

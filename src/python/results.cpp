@@ -1,0 +1,168 @@
+#include "python/results.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/variant.h>
+
+#include "core/values.hpp"
+#include "eval/rates.hpp"
+#include "io/columns.hpp"
+#include "python/arguments.hpp"
+#include "report/page.hpp"
+#include "report/text.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+using Amount = std::variant<std::int64_t, double>;
+
+Number exact(Amount count) {
+  return std::visit([](auto value) { return Number(value); }, count);
+}
+
+nb::object rates_of_counts(Amount tp, Amount fp, Amount fn, Amount tn, const nb::dict& given) {
+  RateOptions options;
+  take_options(given, options);
+  const Rates rates = confusion(exact(tp), exact(fp), exact(fn), exact(tn), options);
+  if (rates.tp + rates.fp + rates.fn + rates.tn == 0)
+    throw InputError("every count is 0\nGive a table with at least one row in it.");
+  std::vector<std::string> warnings;
+  warn_if_accuracy_flatters(rates, warnings);
+  explain_undefined(rates, "", warnings);
+  return object_of(document_of_counts(rates, warnings));
+}
+
+MulticlassReport report_of_cells(const std::vector<Index>& actual, const std::vector<Index>& predicted,
+                                 const std::vector<Amount>& counts, const nb::dict& given) {
+  MulticlassOptions options;
+  take_options(given, options);
+  std::vector<ConfusionCell> cells(counts.size());
+  for (std::size_t cell = 0; cell < cells.size(); ++cell)
+    cells[cell] = {actual.at(cell), predicted.at(cell), exact(counts[cell])};
+  MulticlassReport report;
+  unlocked([&] { report = confusion(cells, options); });
+  return report;
+}
+
+}  // namespace
+
+nb::object object_of(const Document& document) {
+  if (document.is_object()) {
+    nb::dict object;
+    for (const auto& [key, value] : document.get_ref<const Document::object_t&>())
+      object[text_of(key)] = object_of(value);
+    return object;
+  }
+  if (document.is_array()) {
+    nb::list list;
+    for (const Document& value : document) list.append(object_of(value));
+    return list;
+  }
+  if (document.is_string()) return text_of(document.get_ref<const std::string&>());
+  if (document.is_boolean()) return nb::bool_(document.get<bool>());
+  if (document.is_number_unsigned()) return nb::int_(document.get<std::uint64_t>());
+  if (document.is_number_integer()) return nb::int_(document.get<std::int64_t>());
+  return document.is_null() ? nb::none() : nb::object(nb::float_(document.get<double>()));
+}
+
+void CurveColumns::add(std::span<const CurvePoint> points) {
+  for (const CurvePoint& point : points) {
+    if (point.class_index == std::ssize(starts_)) starts_.push_back(std::ssize(tp_));
+    const double threshold = point.threshold;
+    if (!std::holds_alternative<double>(point.threshold.value()) && exactly(point.threshold) != threshold) {
+      threshold_rest_.resize(threshold_.size());
+      threshold_rest_.push_back(static_cast<std::int16_t>(exactly(point.threshold) - threshold));
+    }
+    threshold_.push_back(threshold);
+    tp_.push_back(point.tp);
+    fp_.push_back(point.fp);
+    weighted_ = std::holds_alternative<double>(point.tp.value());
+    if (!with_rates_) continue;
+    recall_.push_back(point.recall);
+    fpr_.push_back(point.fpr);
+    precision_.push_back(point.precision);
+  }
+}
+
+nb::dict CurveColumns::release() {
+  nb::dict columns;
+  columns["starts"] = starts_;
+  columns["weighted"] = weighted_;
+  columns["threshold_rest"] = array_of(std::move(threshold_rest_));
+  for (const auto& [key, column] : {std::pair("threshold", &threshold_),
+                                    {"tp", &tp_},
+                                    {"fp", &fp_},
+                                    {"recall", &recall_},
+                                    {"fpr", &fpr_},
+                                    {"precision", &precision_}}) {
+    columns[key] = array_of(std::move(*column));
+  }
+  return columns;
+}
+
+void GroupColumns::add(std::span<const GroupFigures> groups) {
+  for (const GroupFigures& g : groups) {
+    if (with_names_) names_.push_back(g.group);
+    const std::array<double, keys.size()> row{g.rows, g.positives, g.roc_auc, g.average_precision, g.tp, g.fp,
+                                              g.fn,   g.tn,        g.f1};
+    for (std::size_t column = 0; column < keys.size(); ++column) columns_[column].push_back(row[column]);
+  }
+}
+
+nb::dict GroupColumns::release() {
+  nb::list names;
+  for (const std::string& name : names_) names.append(text_of(name));
+  nb::dict columns;
+  columns["group"] = names;
+  for (std::size_t column = 0; column < keys.size(); ++column)
+    columns[keys[column]] = array_of(std::move(columns_[column]));
+  return columns;
+}
+
+nb::dict cells_of(const MulticlassReport& report) {
+  std::vector<Index> actual, predicted;
+  std::vector<double> counts;
+  for (const ConfusionCell& cell : report.confusion_matrix) {
+    actual.push_back(cell.actual);
+    predicted.push_back(cell.predicted);
+    counts.push_back(cell.count);
+  }
+  nb::dict cells;
+  cells["classes"] = report.classes;
+  cells["actual"] = array_of(std::move(actual));
+  cells["predicted"] = array_of(std::move(predicted));
+  cells["count"] = array_of(std::move(counts));
+  for (const auto& [key, figure] : {std::pair("mcc", report.mcc),
+                                    {"kappa", report.kappa},
+                                    {"kappa_linear", report.kappa_linear},
+                                    {"kappa_quadratic", report.kappa_quadratic}}) {
+    cells[key] = figure;
+  }
+  return cells;
+}
+
+void bind_documents(nb::module_& module) {
+  using Indices = const std::vector<Index>&;
+  module.def("devices", [] {
+    std::vector<Device> found;
+    unlocked([&] { found = devices(); });
+    return object_of(document_of(found));
+  });
+  module.def("rates_of_counts", rates_of_counts);
+  module.def("report_of_cells",
+             [](Indices actual, Indices predicted, const std::vector<Amount>& counts, const nb::dict& given) {
+               return object_of(document_of_counts(report_of_cells(actual, predicted, counts, given), "actual-rows"));
+             });
+  module.def("text_of", [](const std::string& json) { return text_of(report_text(Document::parse(json), true)); });
+  module.def(
+      "html_of",
+      [](const std::string& json, const std::optional<nb::capsule>& curves) {
+        const Document document = Document::parse(json);
+        return text_of(curves ? html_text(document, *static_cast<const CurveData*>(curves->data()))
+                              : html_text(document));
+      },
+      nb::arg(), nb::arg().none());
+  module.def("canonical_label", [](const std::string& label) { return canonical_label(label); });
+  module.def("class_namings", class_namings);
+}
+
+}  // namespace scoresweep::detail::python

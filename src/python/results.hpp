@@ -1,0 +1,47 @@
+// Results as Python's values: documents as dicts, and tables as NumPy arrays.
+#pragma once
+
+#include "python/binding.hpp"
+#include "report/document.hpp"
+
+namespace scoresweep::detail::python {
+
+nb::object object_of(const Document& document);
+
+/// Collects curves without the GIL, and then gives them to Python as columns.
+class CurveColumns {
+ public:
+  explicit CurveColumns(bool with_rates) : with_rates_(with_rates) {}
+
+  void add(std::span<const CurvePoint> points);
+  nb::dict release();
+
+ private:
+  bool with_rates_;
+  bool weighted_ = false;
+  std::vector<Index> starts_;
+  std::vector<double> threshold_, tp_, fp_, recall_, fpr_, precision_;
+  std::vector<std::int16_t> threshold_rest_;  ///< What a double loses of a 64-bit integer, as far as any is lost.
+};
+
+/// The same for a group table.
+class GroupColumns {
+ public:
+  explicit GroupColumns(bool with_names) : with_names_(with_names) {}
+
+  void add(std::span<const GroupFigures> groups);
+  nb::dict release();
+
+ private:
+  static constexpr std::array keys{"rows", "positives", "roc_auc", "average_precision", "tp", "fp", "fn", "tn", "f1"};
+
+  bool with_names_;
+  std::vector<std::string> names_;
+  std::array<std::vector<double>, keys.size()> columns_;
+};
+
+/// The cells of the confusion matrix that are not zero, which a document lacks past 1,024 classes, and the figures
+/// that need them all.
+nb::dict cells_of(const MulticlassReport& report);
+
+}  // namespace scoresweep::detail::python
