@@ -16,7 +16,7 @@ dependencies:
   - eigen >=3.4
   - zlib
   - zstd
-  - libzip
-  - libarrow
-  - libparquet
-  - hdf5
+  - libzip >=1.7
+  - libarrow >=21
+  - libparquet >=21
+  - hdf5 >=1.10

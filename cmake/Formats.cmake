@@ -4,6 +4,7 @@ set(SCORESWEEP_HDF5 AUTO CACHE STRING "Read HDF5: ON, OFF, or AUTO for when HDF5
 set(SCORESWEEP_ZIP AUTO CACHE STRING "Read .npz: ON, OFF, or AUTO for when libzip is found")
 set(SCORESWEEP_ZLIB AUTO CACHE STRING "Read gzip: ON, OFF, or AUTO for when zlib is found")
 set(SCORESWEEP_ZSTD AUTO CACHE STRING "Read zstd: ON, OFF, or AUTO for when libzstd is found")
+option(SCORESWEEP_FUZZ "Link the fuzzers, which needs clang; fuzz/run.sh sets it" OFF)
 
 target_link_libraries(scoresweep_io PRIVATE ${CMAKE_DL_LIBS})
 
@@ -50,3 +51,34 @@ function(scoresweep_module name)
   add_dependencies(scoresweep_program ${target})
   set_property(GLOBAL APPEND PROPERTY SCORESWEEP_MODULES ${target})
 endfunction()
+
+scoresweep_find(ZLIB zlib.h "gzip" z)
+scoresweep_find(ZSTD zstd.h "zstd" zstd)
+foreach(option ZLIB ZSTD)
+  if(SCORESWEEP_HAS_${option})
+    target_link_libraries(scoresweep_io PRIVATE scoresweep_${option}_library)
+    set_property(SOURCE io/decoders.cpp APPEND PROPERTY COMPILE_DEFINITIONS SCORESWEEP_HAS_${option})
+  endif()
+endforeach()
+
+scoresweep_find(ZIP zip.h ".npz" zip)
+if(SCORESWEEP_HAS_ZIP)
+  scoresweep_module(zip scoresweep_ZIP_library)
+endif()
+
+scoresweep_find(HDF5 hdf5.h "HDF5" hdf5 hdf5_serial)
+if(SCORESWEEP_HAS_HDF5)
+  scoresweep_module(hdf5 scoresweep_HDF5_library)
+endif()
+
+# Arrow's own CMake package looks for all that Arrow was built with, which a user of the shared library does not need.
+scoresweep_find(ARROW parquet/arrow/reader.h "Parquet or Arrow" parquet)
+if(SCORESWEEP_HAS_ARROW)
+  cmake_path(GET SCORESWEEP_ARROW_LIBRARY PARENT_PATH folder)
+  find_library(SCORESWEEP_ARROW_CORE_LIBRARY arrow HINTS ${folder} REQUIRED)
+  scoresweep_module(arrow scoresweep_ARROW_library ${SCORESWEEP_ARROW_CORE_LIBRARY})
+endif()
+
+if(SCORESWEEP_FUZZ OR SCORESWEEP_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/fuzz ${PROJECT_BINARY_DIR}/fuzz EXCLUDE_FROM_ALL)
+endif()

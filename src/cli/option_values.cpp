@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 
 #include "core/machine.hpp"
 #include "core/values.hpp"
+#include "io/csv_records.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -61,6 +63,23 @@ Index parse_bytes(const std::string& flag, const std::string& text) {
   const double bytes = std::ldexp(parse_double(trimmed(digits)).value_or(undefined), 10 * static_cast<int>(unit + 1));
   if (!(bytes >= 1 && bytes < 0x1p60)) refuse(flag, text, "Give a size, such as 512M or 4G.");
   return static_cast<Index>(bytes);
+}
+
+char parse_separator(const std::string& text) {
+  static constexpr std::array<std::pair<std::string_view, char>, 6> names{
+      {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"\\t", '\t'}, {"pipe", '|'}, {"space", ' '}}};
+  for (const auto& [name, separator] : names) {
+    if (text == name) return separator;
+  }
+  if (text.size() == 1 && can_separate(text.front())) return text.front();
+  refuse("--separator", text,
+         "Give comma, semicolon, tab, pipe, space, or one character that is no part of a number or a quote.");
+}
+
+char parse_decimal(const std::string& text) {
+  if (text == "point" || text == ".") return '.';
+  if (text == "comma" || text == ",") return ',';
+  refuse("--decimal", text, "Give point or comma.");
 }
 
 Share parse_shard(const std::string& text) {

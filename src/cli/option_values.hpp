@@ -11,6 +11,9 @@ Number parse_count(const std::string& flag, const std::string& text);
 Index parse_whole(const std::string& flag, const std::string& text, Index least, Index most);
 /// Such as 512M or 1.5GiB. The units are powers of 1024.
 Index parse_bytes(const std::string& flag, const std::string& text);
+/// A character, or its name.
+char parse_separator(const std::string& text);
+char parse_decimal(const std::string& text);
 /// I/N, or "slurm" for this task of a job array or of srun.
 Share parse_shard(const std::string& text);
 

@@ -1,20 +1,17 @@
 #include "io/array_table.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cerrno>
 
-#include "core/names.hpp"
 #include "core/values.hpp"
+#include "io/array_bytes.hpp"
+#include "io/blocks.hpp"
+#include "io/unicode.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
 namespace {
-
-constexpr Index most_named_columns = 1 << 22;
-constexpr Index page_multiple = 1 << 16;  // a multiple of every page size in use
 
 struct Axis {
   Index length;
@@ -59,19 +56,18 @@ Word load(const std::uint8_t* bytes, bool big_endian) {
 void load_text(const std::uint8_t* bytes, const ArrayField& field, std::string& text) {
   text.clear();
   if (field.form == ArrayField::Form::bytes) text.assign(bytes, bytes + field.size);
-  for (Index at = 0; field.form == ArrayField::Form::utf32 && at < field.size; at += 4) {
-    const std::uint32_t point = std::min(load<std::uint32_t>(bytes + at, field.big_endian), 0x10FFFFU);
-    const int extra = int{point >= 0x80} + int{point >= 0x800} + int{point >= 0x10000};
-    text += static_cast<char>(extra == 0 ? point : (0xFF80U >> extra) | point >> 6 * extra);
-    for (int rest = extra - 1; rest >= 0; --rest) text += static_cast<char>(0x80 | (point >> 6 * rest & 0x3F));
-  }
+  for (Index at = 0; field.form == ArrayField::Form::utf32 && at < field.size; at += 4)
+    append_utf8(text, std::min(load<std::uint32_t>(bytes + at, field.big_endian), 0x10FFFFU));
   text.erase(text.find_last_not_of('\0') + 1);
 }
 
 class ArrayTable final : public Table {
  public:
-  ArrayTable(const File& file, ArrayLayout layout, const TableOptions& options)
-      : Table(file.name()), layout_(std::move(layout)), block_bytes_(options.block_bytes), size_(file.size()) {
+  ArrayTable(const std::string& path, std::unique_ptr<Source> source, ArrayLayout layout, const TableOptions& options)
+      : Table(path),
+        layout_(std::move(layout)),
+        block_bytes_(options.block_bytes),
+        boolean_words_(options.boolean_words) {
     const Index rank = std::ssize(layout_.shape);
     axes_.resize(rank);
     Index bytes = layout_.element_size;
@@ -81,21 +77,15 @@ class ArrayTable final : public Table {
       if (__builtin_mul_overflow(bytes, layout_.shape[axis], &bytes))
         throw InputError(name() + " has an impossible shape\nSave it again.");
     }
-    if (bytes != size_ - layout_.data_offset) {
-      throw InputError(fmt::format("{} should hold {} bytes of data, but holds {}\n{}", name(), bytes,
-                                   size_ - layout_.data_offset,
-                                   bytes > size_ - layout_.data_offset ? "It is cut short: copy or save it again."
-                                                                       : "Save one array to each file."));
-    }
+    bytes_ = std::make_unique<ArrayBytes>(name(), std::move(source), layout_, bytes, options);
     elements_ = bytes / layout_.element_size;
-    if (elements_ == 0) return;  // like an empty file, it has no columns
-    find_columns(options.class_axis);
-    void* const start = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-    if (start == MAP_FAILED)
-      throw MachineError(fmt::format("cannot map {}: {}", name(), std::generic_category().message(errno)));
-    map_.reset(static_cast<std::uint8_t*>(start), [size = size_](void* mapped) { munmap(mapped, size); });
+    if (elements_ > 0) find_columns(options.class_axis);  // otherwise, like an empty file, it has none
   }
 
+  std::optional<ListShape> list_shape(Index column) const override {
+    if (!layout_.records || layout_.fields[column].items == 0) return std::nullopt;
+    return ListShape{layout_.fields[column].items, true};
+  }
   std::optional<std::vector<Index>> shape() const override {
     std::vector<Index> lengths = layout_.shape;
     std::erase(lengths, 1);
@@ -119,23 +109,35 @@ class ArrayTable final : public Table {
   Index rows_skipped() const override { return first_; }
 
   Index read(std::span<const Selection> selections, std::span<Values> values) override {
-    constexpr Index in_place_blocks = 8;  // what is read in place costs no memory of ours
-    Index row_bytes = 0;
-    for (const Selection& selection : selections)
-      row_bytes += std::max<Index>(std::ssize(selection.columns), 1) * field_of(selection, 0).size;
-    const bool in_place =
-        std::ranges::all_of(selections, [&](const Selection& selection) { return lies_ready(selection); });
-    const Index most = ceil_div(block_bytes_ * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes, 1));
-    const Index count = std::min(most, std::min(end_, extent(selections.front())) - next_);
+    constexpr Index in_place_blocks = 8;  // what is mapped and read in place costs no memory of ours
+    const Index rows = extent(selections.front());
+    const bool by_rows =
+        std::ranges::all_of(selections, [&](const Selection& one) { return goes_by_rows(one) && extent(one) == rows; });
+    if (rows == 0) return 0;
+    const Index stride = elements_ / rows * layout_.element_size;
+    if (!by_rows) bytes_->map();
+    Index row_bytes = bytes_->is_mapped() ? 1 : stride;
+    for (const Selection& selection : selections) row_bytes += selection.width() * field_of(selection, 0).size;
+    const bool in_place = bytes_->is_mapped() && std::ranges::all_of(selections, [&](const Selection& selection) {
+                            return lies_ready(selection);
+                          });
+    const Index most = ceil_div(block_bytes_ * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes - 1, 1));
+    const Index count = std::min(most, std::min(end_, rows) - next_);
     if (count <= 0) return 0;
-    release_behind(selections.front());
+    const Index begin = by_rows ? next_ * stride : 0;
+    const Window window{bytes_->range(begin, by_rows ? begin + count * stride : rows * stride), begin};
     for (std::size_t index = 0; index < selections.size(); ++index)
-      read_selection(selections[index], count, values[index]);
+      read_selection(selections[index], window, count, values[index]);
     next_ += count;
     return count;
   }
 
  private:
+  struct Window {
+    const std::uint8_t* data;
+    Index offset;  ///< Of `data` within the array.
+  };
+
   void find_columns(Index class_axis) {
     const Index rank = std::ssize(axes_);
     std::vector<std::string> names(1);
@@ -146,9 +148,11 @@ class ArrayTable final : public Table {
       column_axis_ = class_axis < 0 ? rank - 1 : class_axis;
       if (column_axis_ >= rank)
         throw InputError(fmt::format("{} has {} axes, so --class-axis must be less than that", name(), rank));
-      names.resize(std::min(axes_[column_axis_].length, most_named_columns + 1));
+      const Index count = std::min(axes_[column_axis_].length, most_table_columns + 1);
+      bytes_->require_at_least(count);
+      names.resize(count);
     }
-    set_columns(names);
+    set_columns(std::move(names));
   }
 
   bool takes_elements(const Selection& selection) const { return selection.columns.empty() || column_axis_ < 0; }
@@ -157,6 +161,14 @@ class ArrayTable final : public Table {
   }
   bool in_c_order() const { return !layout_.fortran_order || shape().value_or(layout_.shape).size() <= 1; }
 
+  /// Whether each row lies after the one before, whole.
+  bool goes_by_rows(const Selection& selection) const {
+    return in_c_order() && (takes_elements(selection) || column_axis_ + 1 == std::ssize(axes_));
+  }
+  bool spells(const Selection& selection) const {
+    return boolean_words_ && selection.kind == Kind::text && field_of(selection, 0).boolean;
+  }
+
   /// Whether a selection is already a contiguous, aligned array of native numbers, row by row.
   bool lies_ready(const Selection& selection) const {
     const ArrayField& field = field_of(selection, 0);
@@ -164,95 +176,109 @@ class ArrayTable final : public Table {
                             (column_axis_ + 1 == std::ssize(axes_) && selection.columns.size() == columns().size() &&
                              std::ranges::is_sorted(selection.columns));
     return !layout_.records && field.form == ArrayField::Form::number && !field.big_endian && in_c_order() &&
-           whole_rows && layout_.data_offset % field.size == 0;
+           whole_rows && !spells(selection) && bytes_->is_aligned(field.size);
   }
 
-  /// Unmaps what has been read, so that the file does not count as this process's memory.
-  void release_behind(const Selection& selection) {
-    const bool by_rows = in_c_order() && (takes_elements(selection) || column_axis_ + 1 == std::ssize(axes_));
-    const Index done =
-        by_rows ? next_ * (elements_ / extent(selection)) * layout_.element_size / page_multiple * page_multiple : 0;
-    if (done > released_) madvise(map_.get() + released_, done - released_, MADV_DONTNEED);
-    released_ = done;
-  }
-
-  void read_selection(const Selection& selection, Index count, Values& values) const {
-    const ArrayField& field = field_of(selection, 0);
-    const Index width = std::max<Index>(std::ssize(selection.columns), 1);
-    const std::uint8_t* const data = map_.get() + layout_.data_offset;
-    values.view = {{data + next_ * width * field.size, count * width, field.type}, width};
-    if (lies_ready(selection)) return;
-
-    std::vector<Index> offsets(width);
-    for (Index index = 0; index < width; ++index) {
-      const ArrayField& own = field_of(selection, index);
-      const bool is_number = own.form == ArrayField::Form::number;
-      if (own.form == ArrayField::Form::other || (!is_number && selection.kind != Kind::text) ||
-          own.description != field.description) {
-        throw InputError(fmt::format(
-            "{} holds {} values, which cannot be used here\nSave them as float32 or float64, all of one type.", name(),
-            own.description));
+  /// Where each value of a selection lies within its row.
+  std::vector<Index> offsets_of(const Selection& selection) const {
+    std::vector<Index> offsets(selection.width());
+    for (Index index = 0; index < selection.width(); ++index) {
+      const ArrayField& own = field_of(selection, selection.items > 0 ? 0 : index);
+      if (own.form == ArrayField::Form::other ||
+          (own.form != ArrayField::Form::number && selection.kind != Kind::text)) {
+        throw InputError(fmt::format("{} holds {} values, which cannot be used here\nSave them as float32 or float64.",
+                                     name(), own.description));
       }
-      offsets[index] = takes_elements(selection) ? own.offset : selection.columns[index] * axes_[column_axis_].stride;
+      if (own.items != selection.items)
+        throw InputError(fmt::format("{}: field '{}' has {} values in each row, not {}\nStore every part the same way.",
+                                     name(), clipped(own.name), std::max<Index>(own.items, 1),
+                                     std::max<Index>(selection.items, 1)));
+      const Index item = selection.items == 0 ? 0 : selection.item < 0 ? index : selection.item;
+      offsets[index] = takes_elements(selection) ? own.offset + item * own.size
+                                                 : selection.columns[index] * axes_[column_axis_].stride;
     }
+    return offsets;
+  }
+
+  void read_selection(const Selection& selection, Window window, Index count, Values& values) const {
+    const ArrayField& field = field_of(selection, 0);
+    const Index width = selection.width();
+    if (lies_ready(selection)) {
+      values.view = {{window.data + (next_ * width * field.size - window.offset), count * width, field.type}, width};
+      return;
+    }
+    const auto differs = [&](Index column) { return layout_.fields[column].description != field.description; };
+    if (layout_.records && std::ranges::any_of(selection.columns, differs)) {
+      std::vector<Values> parts(width);
+      std::vector<ArrayView> views;
+      for (Index index = 0; index < width; ++index) {
+        read_selection({{selection.columns[index]}, selection.kind}, window, count, parts[index]);
+        views.push_back(parts[index].view.values);
+      }
+      return interleave(views, selection.kind, values);
+    }
+    const std::vector<Index> offsets = offsets_of(selection);
     std::vector<Axis> row_axes = axes_;
     if (!takes_elements(selection)) row_axes.erase(row_axes.begin() + column_axis_);
     RowCursor cursor(row_axes, next_);
     const auto gather = [&](auto value_at) {
-      values.storage.resize(count * width * sizeof value_at(data));
-      auto* out = reinterpret_cast<decltype(value_at(data))*>(values.storage.data());
+      auto* out = room_for<decltype(value_at(window.data))>(values, count * width);
       for (Index row = 0; row < count; ++row) {
-        const std::uint8_t* const start = data + cursor.next();
+        const std::uint8_t* const start = window.data + (cursor.next() - window.offset);
         for (const Index offset : offsets) *out++ = value_at(start + offset);
       }
-      values.view.values.data = values.storage.data();
     };
+    if (spells(selection)) {
+      gather([](const std::uint8_t* at) { return std::int32_t{*at != 0}; });
+      return view_texts(values, {"false", "true"}, count, width);
+    }
     if (field.form == ArrayField::Form::number) {
-      return with_word(field.type, [&]<class Word>(Word) {
+      with_word(field.type, [&]<class Word>(Word) {
         gather([&](const std::uint8_t* at) { return load<Word>(at, field.big_endian); });
       });
+      return view_numbers(values, field.type, count, width);
     }
-    Names names;
+    Texts texts;
     std::string text;
     gather([&](const std::uint8_t* at) {
       load_text(at, field, text);
-      return names.add(text);
+      return texts.add(text);
     });
-    values.names = names.list();
-    values.view.values.type = DataType::i32;
-    values.view.values.names = values.names;
+    view_texts(values, texts.list(), count, width);
   }
 
   ArrayLayout layout_;
   Index block_bytes_;
-  Index size_;
+  bool boolean_words_;
   std::vector<Axis> axes_;
   Index column_axis_ = -1;
   Index elements_ = 0;
-  std::shared_ptr<std::uint8_t> map_;
+  std::unique_ptr<ArrayBytes> bytes_;
   Index first_ = 0;
   Index next_ = 0;
   Index end_ = std::numeric_limits<Index>::max();
-  Index released_ = 0;
 };
 
 }  // namespace
 
-ArrayLayout raw_layout(const File& file, DataType type) {
+ArrayField number_field(DataType type) {
+  return {"", ArrayField::Form::number, type, false, 0, bytes_of(type), type_name(type)};
+}
+
+ArrayLayout raw_layout(const std::string& name, Index bytes, DataType type) {
   const Index size = bytes_of(type);
-  if (file.size() % size != 0) {
+  if (bytes % size != 0) {
     throw InputError(
         fmt::format("{} has {} bytes, which is no whole number of {} values\nIt is cut short, or its extension names "
                     "the wrong type.",
-                    file.name(), file.size(), type_name(type)));
+                    name, bytes, type_name(type)));
   }
-  return {0,     {file.size() / size},
-          false, size,
-          false, {{"", ArrayField::Form::number, type, false, 0, size, type_name(type)}}};
+  return {.shape = {bytes / size}, .element_size = size, .fields = {number_field(type)}};
 }
 
-std::unique_ptr<Table> open_array(const std::shared_ptr<File>& file, ArrayLayout layout, const TableOptions& options) {
-  return std::make_unique<ArrayTable>(*file, std::move(layout), options);
+std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<Source> source, ArrayLayout layout,
+                                  const TableOptions& options) {
+  return std::make_unique<ArrayTable>(name, std::move(source), std::move(layout), options);
 }
 
 }  // namespace scoresweep::detail

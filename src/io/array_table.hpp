@@ -1,8 +1,7 @@
-// Binary arrays, read through a memory map.
+// Binary arrays: their layout, and their elements as rows.
 #pragma once
 
-#include "io/table.hpp"
-#include "store/file.hpp"
+#include "io/source.hpp"
 
 namespace scoresweep::detail {
 
@@ -17,6 +16,8 @@ struct ArrayField {
   Index offset = 0;
   Index size = 0;
   std::string description;  ///< For a message.
+  bool boolean = false;
+  Index items = 0;  ///< For a field that is an array, how many values of `size` it has.
 };
 
 struct ArrayLayout {
@@ -26,11 +27,14 @@ struct ArrayLayout {
   Index element_size = 0;
   bool records = false;
   std::vector<ArrayField> fields;
+  std::optional<Index> data_bytes;  ///< How many a container says it has; otherwise they run to the end.
 };
 
-ArrayLayout raw_layout(const File& file, DataType type);
+ArrayField number_field(DataType type);
+ArrayLayout raw_layout(const std::string& name, Index bytes, DataType type);
 
-/// Throws InputError if the file's size is not what the layout says.
-std::unique_ptr<Table> open_array(const std::shared_ptr<File>& file, ArrayLayout layout, const TableOptions& options);
+/// The source is at its start. Throws InputError, now or as it is read, if the data is not as long as the layout says.
+std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<Source> source, ArrayLayout layout,
+                                  const TableOptions& options);
 
 }  // namespace scoresweep::detail

@@ -18,6 +18,7 @@ template <class Predicate>
 std::vector<Index> columns_where(const Table& table, Predicate holds) {
   std::vector<Index> found;
   for (Index column = 0; column < std::ssize(table.columns()); ++column) {
+    if (column == table.own_columns() && !found.empty()) break;  // the file's own columns outrank its folders'
     if (!table.columns()[column].empty() && holds(table.columns()[column])) found.push_back(column);
   }
   return found;
@@ -26,11 +27,14 @@ std::vector<Index> columns_where(const Table& table, Predicate holds) {
 std::string describe_columns(const Table& table) {
   if (table.shape())
     return fmt::format("It is an array of {} unnamed columns, numbered from 1.", table.columns().size());
-  return fmt::format(
-      "Its columns are: {}.{}", listed(table.columns(), 40),
-      table.columns().size() == 1
-          ? " The first line must be the header, with commas, tabs, semicolons or bars between the names."
-          : "");
+  if (table.is_container()) return fmt::format("Its arrays are: {}.", listed(table.columns(), 40));
+  if (std::ranges::all_of(std::span(table.columns()).first(table.own_columns()), &std::string::empty)) {
+    return fmt::format(
+        "It has {} columns and no header, so number them from 1. If its first line is one, pass --header yes.",
+        table.own_columns());
+  }
+  return fmt::format("Its columns are: {}.{}", listed(table.columns(), 40),
+                     table.columns().size() == 1 ? " If it has more, pass --separator or --skip-lines." : "");
 }
 
 [[noreturn]] void throw_absent(const Table& table, const Request& request, const std::string& name) {
@@ -52,6 +56,8 @@ std::vector<Index> find_named(const Table& table, const Request& request, const 
 
 std::vector<Index> find_one(const Table& table, const Request& request, const std::string& name) {
   std::vector<Index> found = find_named(table, request, name);
+  if (found.empty() && table.is_container() && name.starts_with('/'))
+    found = find_named(table, request, name.substr(1));
   const double number = name.find_first_not_of("0123456789") == std::string::npos ? parse_double(name).value_or(0) : 0;
   if (found.empty() && number >= 1 && number <= static_cast<double>(table.columns().size()))
     found = {static_cast<Index>(number) - 1};
@@ -78,6 +84,15 @@ std::vector<Index> find_columns(const Table& table, const Request& request, cons
   return found;
 }
 
+std::pair<std::string, std::optional<std::string>> split_part(const Table& table, const Request& request,
+                                                              const std::string& spec) {
+  const std::size_t colon = spec.rfind(':');
+  if (colon == std::string::npos || !find_one(table, request, spec).empty()) return {spec, std::nullopt};
+  const std::vector<Index> found = find_one(table, request, spec.substr(0, colon));
+  if (found.empty() || !(table.is_container() || table.list_shape(found.front()))) return {spec, std::nullopt};
+  return {spec.substr(0, colon), spec.substr(colon + 1)};
+}
+
 Index require_named(const Table& table, const Request& request, const std::string& name) {
   const std::vector<Index> found = find_named(table, request, name);
   if (found.empty()) throw_absent(table, request, name);
@@ -95,9 +110,10 @@ Index guess_column(const Table& table, const Request& request) {
 
 std::vector<Index> data_columns(const Table& table) {
   const std::vector<std::string>& names = table.columns();
-  const bool indexed = names.size() > 1 && names[0].empty() && !names[1].empty();
-  std::vector<Index> all(names.size() - std::size_t{indexed});
+  const bool indexed = table.own_columns() > 1 && names[0].empty() && !names[1].empty();
+  std::vector<Index> all(table.own_columns() - Index{indexed});
   std::iota(all.begin(), all.end(), Index{indexed});
+  if (all.size() > 1) std::erase_if(all, [&](Index column) { return names[column] == "__index_level_0__"; });
   return all;
 }
 

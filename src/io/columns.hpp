@@ -21,13 +21,17 @@ struct Request {
 /// Throws InputError, with the columns there are.
 std::vector<Index> find_columns(const Table& table, const Request& request, const std::string& spec);
 
+/// Splits NAME:PART where NAME is a column of lists or an array of a container, and PART picks from it.
+std::pair<std::string, std::optional<std::string>> split_part(const Table& table, const Request& request,
+                                                              const std::string& spec);
+
 /// The column with this name, which is never taken as a number or a pattern. Throws InputError.
 Index require_named(const Table& table, const Request& request, const std::string& name);
 
 /// The one column with a usual name. Throws InputError if there is none, or several.
 Index guess_column(const Table& table, const Request& request);
 
-/// The columns that a bare file stands for: all but a leading unnamed one, which is a row index.
+/// The columns that a bare file stands for: its own, but for the row index that R or pandas adds.
 std::vector<Index> data_columns(const Table& table);
 
 /// The ways to read class names from column names, by leaving out what they all start or end with. The likeliest

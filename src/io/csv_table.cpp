@@ -3,167 +3,169 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/names.hpp"
 #include "core/values.hpp"
-#include "io/csv_records.hpp"
-#include "scoresweep/error.hpp"
+#include "io/cell_numbers.hpp"
+#include "io/csv_dialect.hpp"
+#include "io/csv_quick.hpp"
+#include "io/unicode.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-/// Whether a first line is data. pandas heads unnamed columns 0, 1, 2, ..., which from three on is no likely row.
-bool lacks_names(std::span<const std::string_view> cells) {
-  bool counting = cells.size() >= 3;
-  for (std::size_t index = 0; index < cells.size(); ++index)
-    counting = counting && cells[index] == std::to_string(index);
-  const auto is_fraction = [](std::string_view cell) {
-    return parse_double(cell) && cell.find('.') != std::string_view::npos;
-  };
-  return !counting &&
-         (std::ranges::all_of(cells, [](std::string_view cell) { return parse_double(cell).has_value(); }) ||
-          (cells.size() == 2 && !cells.front().empty() && std::ranges::any_of(cells, is_fraction)));
-}
+constexpr std::size_t npos = std::string_view::npos;
 
-bool is_blank(std::span<const std::string_view> cells) { return std::ranges::all_of(cells, &std::string_view::empty); }
-
-class CsvTable final : public Table {
+class CsvTable final : public TextTable {
  public:
-  CsvTable(const std::shared_ptr<File>& file, std::string_view start, const TableOptions& options)
-      : Table(file->name()),
-        records_(file, start),
-        size_(file->size()),
-        block_bytes_(std::min<Index>(options.block_bytes, 1 << 20)) {
-    try {
-      while (records_.next() && is_blank(records_.cells())) {
-      }
-    } catch (const CsvRecords::Fault& fault) {
-      throw InputError(fmt::format("{}, header: {}", name(), fault.problem));
-    }
-    set_columns({records_.cells().begin(), records_.cells().end()});
-    if (!columns().empty() && lacks_names(records_.cells())) {
-      throw InputError(
-          fmt::format("{} starts with numbers ({}), not with column names\nAdd a header line, such as score,label.",
-                      name(), listed(columns())));
-    }
-    first_record_ = records_.position();
+  CsvTable(std::unique_ptr<Source> source, CsvDialect dialect, const TableOptions& options)
+      : TextTable(std::move(source), options, dialect.start, dialect.syntax.line_end,
+                  std::string(" \t\r\n") + dialect.syntax.separator),
+        dialect_(std::move(dialect)) {
+    set_columns(std::move(dialect_.columns));
   }
 
-  std::optional<Index> rows(const Selection& /*selection*/) const override { return std::nullopt; }
-  Index extent(const Selection& /*selection*/) const override { return size_; }
-  Index position() const override { return records_.position(); }
-
-  void restrict(Index begin, Index end) override {
-    if (begin > records_.position()) records_.skip_to(begin);
-    first_record_ = records_.position();
-    end_ = end;
-  }
-
-  Index rows_skipped() const override {
-    if (size_ < 0 || end_ == no_end) return 0;
-    const std::unique_ptr<Table> front = open_table(name(), {});
-    front->restrict(0, first_record_);
-    Index count = 0;
-    for (Index block = 1; block > 0; count += block) block = front->read({}, {});
-    return count;
-  }
-
-  Index read(std::span<const Selection> selections, std::span<Values> values) override {
-    Index width = 1;
-    for (const Selection& selection : selections) width += std::ssize(selection.columns);
-    const Index most = ceil_div(block_bytes_, 8 * width);
-    std::vector<Names> names(selections.size());
-    for (std::size_t index = 0; index < selections.size(); ++index)
-      values[index].storage.resize(8 * most * selections[index].columns.size());
-    Index count = 0;
-    try {
-      for (const Index start = position(); count < most && position() - start < 4 * block_bytes_ && next_row();
-           ++count, ++rows_read_) {
-        for (std::size_t index = 0; index < selections.size(); ++index)
-          store(selections[index], count, values[index].storage, names[index]);
-      }
-    } catch (const CsvRecords::Fault& fault) {
-      throw InputError(fmt::format("{}, row {}: {}", name(), rows_skipped() + rows_read_ + 1, fault.problem));
-    }
-    for (std::size_t index = 0; index < selections.size(); ++index) {
-      Values& own = values[index];
-      const Index columns = std::ssize(selections[index].columns);
-      own.names = names[index].list();
-      own.view = {
-          {own.storage.data(), count * columns, selections[index].kind == Kind::text ? DataType::i32 : DataType::f64},
-          columns};
-      own.view.values.names = own.names;
-    }
-    return count;
-  }
+  std::vector<std::string> notes() const override { return dialect_.notes; }
+  bool can_cut() const override { return TextTable::can_cut() && !dialect_.spans_lines; }
 
  private:
-  static constexpr Index no_end = std::numeric_limits<Index>::max();
+  /// Where a column's values go.
+  struct Target {
+    Index column;
+    std::size_t selection;
+    Index place;  ///< Within the selection's row.
+    Index width;
+    Kind kind;
+  };
 
-  /// Blank lines are skipped, except that in a file of one column they are missing values unless they end it.
-  bool next_row() {
-    if (blanks_ > 0) {
-      --blanks_;
-      return true;
+  void prepare(std::span<const Selection> selections) override {
+    targets_.clear();
+    for (std::size_t index = 0; index < selections.size(); ++index) {
+      const Selection& selection = selections[index];
+      for (Index place = 0; place < std::ssize(selection.columns); ++place)
+        targets_.push_back({selection.columns[place], index, place, selection.width(), selection.kind});
     }
-    Index blanks = 0;
-    for (;; ++blanks) {
-      if (position() >= end_ || !records_.next()) return false;
-      if (!records_.cells().empty()) break;
-    }
-    if (records_.spans_lines() && end_ < size_) {
-      throw CsvRecords::Fault{
-          "a quoted cell has a line break, so the file cannot be cut into shards\nEvaluate each file "
-          "whole with --save, or remove the line breaks."};
-    }
-    if (columns().size() == 1) blanks_ = blanks;
-    if (records_.cells().size() == columns().size()) return true;
-    throw CsvRecords::Fault{
-        fmt::format("it has {} cells, but the header has {} ({})\nThe first line must name every column, and a cell "
-                    "that holds the separator must be quoted.",
-                    records_.cells().size(), columns().size(), listed(columns()))};
+    std::ranges::stable_sort(targets_, {}, &Target::column);
+    const std::optional<char> stated = options().text.decimal;
+    style_ = {stated ? *stated : inferred_decimal(), stated.has_value(), dialect_.syntax.separator != ','};
   }
 
-  void store(const Selection& selection, Index row, Bytes& storage, Names& names) const {
-    auto place = static_cast<std::size_t>(row) * selection.columns.size();
-    for (const Index column : selection.columns) {
-      const std::string_view cell = blanks_ > 0 ? std::string_view() : records_.cells()[column];
-      if (selection.kind == Kind::text) {
-        reinterpret_cast<std::int32_t*>(storage.data())[place++] = names.add(cell);
-      } else {
-        reinterpret_cast<double*>(storage.data())[place++] = number_in(cell, column, selection.kind);
+  /// The decimal mark of the first numbers that are to be read, if they agree on one.
+  char inferred_decimal() const {
+    constexpr Index enough_cells = 1024;
+    char found = 0;
+    Index cells = 0;
+    for (const CsvRecord& row : dialect_.rows) {
+      for (const Target& target : targets_) {
+        if (target.kind == Kind::text || row.cells.size() != dialect_.width) continue;
+        const char own = evident_decimal(row.cells[target.column]);
+        if (own != 0 && found != 0 && own != found) return 0;
+        if (own != 0) found = own;
+        if (++cells == enough_cells) return found;
       }
     }
+    return found == 0 && dialect_.syntax.separator == dialect_.syntax.line_end ? ',' : found;
   }
 
-  double number_in(std::string_view cell, Index column, Kind kind) const {
-    if (kind == Kind::count) records_.require_plain_count(cell);
-    const std::optional<double> number = parse_double(cell);
-    if (number && (kind != Kind::count || !(*number >= 0x1p53))) return *number;
-    if (is_missing(cell)) return undefined;
-    const char* remedy = cell.find(',') != std::string_view::npos
-                             ? "Write numbers with a decimal point and no thousands separator."
-                             : "Correct it, or name another column.";
-    throw CsvRecords::Fault{fmt::format("column '{}' holds \"{}\", which is {}\n{}", clipped(columns()[column]),
-                                        clipped(cell), number ? "too large a count for text" : "not a number",
-                                        number ? "Give counts as an int64 array." : remedy)};
+  std::vector<CsvStep> steps_for(Piece& piece) const {
+    const char decimal = style_.decimal == ',' ? ',' : '.';
+    std::vector<CsvStep> steps;
+    auto target = targets_.begin();
+    for (Index column = 0; column < static_cast<Index>(dialect_.width); ++column) {
+      CsvStep step{.last = column + 1 == static_cast<Index>(dialect_.width)};
+      if (target == targets_.end() || target->column != column) steps.push_back(step);
+      for (; target != targets_.end() && target->column == column; ++target, step.again = true) {
+        const bool is_text = target->kind == Kind::text;
+        const bool needs_care = target->kind == Kind::count || decimal == dialect_.syntax.separator;
+        step.action = is_text ? CsvStep::Action::text : needs_care ? CsvStep::Action::digits : CsvStep::Action::number;
+        step.decimal = decimal;
+        step.stride = target->width;
+        step.values = piece.values[target->selection].storage.data() + target->place * (is_text ? 4 : 8);
+        step.texts = &piece.texts[target->selection];
+        steps.push_back(step);
+      }
+    }
+    return steps;
   }
 
-  CsvRecords records_;
-  Index size_;
-  Index block_bytes_;
-  Index first_record_ = 0;
-  Index end_ = no_end;
-  Index rows_read_ = 0;
-  Index blanks_ = 0;  ///< Missing values still to give before the current record.
+  void parse(Piece& piece) const override {
+    const std::vector<CsvStep> steps = steps_for(piece);
+    CsvSplitter splitter(dialect_.syntax);
+    for (;;) {
+      read_plain_rows(steps, dialect_.syntax, piece);
+      if (piece.at >= piece.stop || piece.rows == piece.most_rows) return;
+      const char* const next = splitter.split(piece.at, piece.limit);
+      if (next == nullptr && !piece.ends_text) return;
+      if (next == nullptr)
+        throw RowFault{"a quote is never closed\nClose it, or double a quote that is part of the text."};
+      if (splitter.spans_lines() && is_cut_after()) {
+        throw RowFault{
+            "a quoted cell has a line break, so the file cannot be cut into shards\nEvaluate each file whole with "
+            "--save, or remove the line breaks."};
+      }
+      if (is_row(splitter.cells())) store(splitter.cells(), piece);
+      piece.at = next;
+    }
+  }
+
+  /// Empty rows and comments are not rows, except where leaving them out would shift the rows that others pair with.
+  bool is_row(std::span<const std::string_view> cells) const {
+    const auto are_empty = [](auto some) { return std::ranges::all_of(some, &std::string_view::empty); };
+    if (are_empty(cells)) return columns().size() == 1 || (options().by_position && cells.size() > 1);
+    if (cells.size() >= columns().size() && are_empty(cells.subspan(std::min(cells.size(), dialect_.width))))
+      return true;
+    if (cells.front().starts_with('#') && !is_missing(cells.front())) return false;
+    if (columns().front().empty() && columns().back().empty()) {
+      throw RowFault{fmt::format(
+          "it has {} cells, but the first row has {}\nQuote a cell that holds the separator, or pass --separator.",
+          cells.size(), columns().size())};
+    }
+    throw RowFault{fmt::format(
+        "it has {} cells, but the header has {} ({})\nThe header must name every column, and a cell that holds the "
+        "separator must be quoted. If that is not the header, pass --skip-lines or --separator.",
+        cells.size(), columns().size(), listed(columns()))};
+  }
+
+  void store(std::span<const std::string_view> cells, Piece& piece) const {
+    for (const Target& target : targets_) {
+      const std::string_view cell = target.column < std::ssize(cells) ? cells[target.column] : std::string_view();
+      std::uint8_t* const values = piece.values[target.selection].storage.data();
+      const Index place = piece.rows * target.width + target.place;
+      if (target.kind == Kind::text) {
+        reinterpret_cast<std::int32_t*>(values)[place] = piece.texts[target.selection].add(cell);
+        continue;
+      }
+      const std::string& name = columns()[target.column];
+      reinterpret_cast<double*>(values)[place] =
+          name.empty() ? number_in_cell(cell, target.kind, style_, std::to_string(target.column + 1))
+                       : number_in_cell(cell, target.kind, style_, name);
+    }
+    ++piece.rows;
+  }
+
+  void tidy(const Selection& selection, std::vector<std::string>& names) const override {
+    const bool commas = style_.decimal == ',' || (style_.decimal == 0 && dialect_.syntax.separator == ';');
+    for (std::string& name : names) {
+      if (!is_utf8(name)) name = to_utf8(name);
+      if (const std::string_view bare = unpadded(name); bare.size() < name.size()) name = std::string(bare);
+      // Labels that were floats: 1,0 is 1.0, unless it may list two labels.
+      const std::size_t comma = commas && !selection.lists ? name.find(',') : npos;
+      if (comma != npos && comma + 2 <= name.size() && name.find_first_not_of('0', comma + 1) == npos &&
+          evident_decimal(name) == ',')
+        name[comma] = '.';
+    }
+  }
+
+  CsvDialect dialect_;
+  std::vector<Target> targets_;  ///< In the order of the columns.
+  NumberStyle style_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open_csv(const std::shared_ptr<File>& file, std::string_view start,
-                                const TableOptions& options) {
-  return std::make_unique<CsvTable>(file, start, options);
+std::unique_ptr<Table> open_csv(std::unique_ptr<Source> source, const TextSample& sample, const TableOptions& options) {
+  CsvDialect dialect = dialect_of(sample, source->name(), options);
+  if (dialect.columns.empty()) dialect.start = std::ssize(sample.text);
+  return std::make_unique<CsvTable>(std::move(source), std::move(dialect), options);
 }
 
 }  // namespace scoresweep::detail

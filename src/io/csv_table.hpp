@@ -1,12 +1,10 @@
-// CSV and TSV with a header line.
+// Delimited text: CSV, TSV and columns parted by spaces.
 #pragma once
 
-#include "io/table.hpp"
-#include "store/file.hpp"
+#include "io/text_table.hpp"
 
 namespace scoresweep::detail {
 
-/// `start` is what has been read from the file already.
-std::unique_ptr<Table> open_csv(const std::shared_ptr<File>& file, std::string_view start, const TableOptions& options);
+std::unique_ptr<Table> open_csv(std::unique_ptr<Source> source, const TextSample& sample, const TableOptions& options);
 
 }  // namespace scoresweep::detail

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "core/values.hpp"
+#include "io/unicode.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
@@ -15,6 +16,7 @@ namespace {
 constexpr Index longest_header = 1 << 20;
 constexpr Index largest_element = 1 << 24;
 constexpr std::size_t most_axes = 64;
+constexpr std::size_t longest_path = 1 << 10;  // of a field within nested records, which also bounds their depth
 
 /// Reads the Python dictionary that the header is.
 class HeaderParser {
@@ -47,10 +49,7 @@ class HeaderParser {
 
  private:
   void require(bool holds) const {
-    if (!holds)
-      throw InputError(
-          file_ +
-          " has a .npy header that is damaged, or describes nested records\nSave a plain array with numpy.save.");
+    if (!holds) throw InputError(file_ + " has a damaged .npy header\nSave it again with numpy.save.");
   }
   bool at(char next) {
     rest_ = trimmed(rest_);
@@ -75,11 +74,15 @@ class HeaderParser {
 
   std::string text() {
     require(at('\'') || at('"'));
-    const std::size_t end = rest_.find(rest_.front(), 1);
-    require(end != std::string_view::npos);
-    std::string found(rest_.substr(1, end - 1));
+    std::string found;
+    std::size_t end = 1;
+    for (; end < rest_.size() && rest_[end] != rest_.front(); ++end) {
+      if (rest_[end] == '\\' && end + 1 < rest_.size()) ++end;
+      found += rest_[end];
+    }
+    require(end < rest_.size());
     rest_.remove_prefix(end + 1);
-    return found;
+    return to_utf8(found);  // before version 3, the header is Latin-1
   }
 
   std::vector<Index> lengths() {
@@ -106,6 +109,7 @@ class HeaderParser {
     const auto* known = std::ranges::find(numbers, code.substr(1) == "b1" ? "u1" : code.substr(1));
     if (known != numbers.end()) field.form = ArrayField::Form::number;
     if (known != numbers.end()) field.type = static_cast<DataType>(known - numbers.begin());
+    field.boolean = code.substr(1) == "b1";
     if (code[1] == 'S') field.form = ArrayField::Form::bytes;
     if (code[1] == 'U') field.form = ArrayField::Form::utf32;
     if (code[1] == 'U') field.size *= 4;
@@ -119,19 +123,36 @@ class HeaderParser {
       layout.element_size = layout.fields.emplace_back(field_of(text())).size;
       return;
     }
+    record(layout, "");
+  }
+
+  /// Adds the fields of a record, and those of records within it under dotted names.
+  void record(ArrayLayout& layout, const std::string& prefix) {
+    require(prefix.size() < longest_path);
     items('[', ']', [&] {
       expect('(');
+      const bool titled = take("(");
+      if (titled) require(!text().empty() && take(","));
       const std::string name = text();
+      if (titled) expect(')');
       expect(',');
+      if (at('[')) {
+        record(layout, prefix + name + '.');
+        if (!at(')'))
+          throw InputError(file_ +
+                           " holds arrays of records within records\nSave the field that is wanted as a plain array.");
+        return expect(')');
+      }
       ArrayField field = field_of(text());
       for (const Index length : take(",") && at('(') ? lengths() : std::vector<Index>{}) {
-        require(length <= largest_element && field.size * length <= largest_element);
-        field = {"", ArrayField::Form::other, field.type, false, 0, field.size * length, "nested arrays of"};
+        require(length >= 1 && length <= largest_element);
+        field.items = std::max<Index>(field.items, 1) * length;
+        require(field.items <= most_table_columns && field.size * field.items <= largest_element);
       }
       expect(')');
-      field.name = name;
+      field.name = prefix + name;
       field.offset = layout.element_size;
-      layout.element_size += field.size;
+      layout.element_size += field.size * std::max<Index>(field.items, 1);
       if (!name.empty()) layout.fields.push_back(field);  // padding has no name
     });
   }
@@ -142,24 +163,23 @@ class HeaderParser {
 
 }  // namespace
 
-ArrayLayout read_npy_header(const File& file) {
+ArrayLayout read_npy_header(Source& source) {
   const auto require = [&](bool holds, const char* problem) {
     if (!holds)
-      throw InputError(fmt::format("{} {}\nCopy it, or save it again with numpy.save.", file.name(), problem));
+      throw InputError(fmt::format("{} {}\nCopy it, or save it again with numpy.save.", source.name(), problem));
   };
-  std::array<std::uint8_t, 12> start{};
-  require(file.size() >= std::ssize(start), "is cut short");
-  file.read(0, start.data(), std::ssize(start));
-  const int version = start[npy_magic.size()];
+  const std::string_view start = source.peek(12);
+  require(start.size() == 12, "is cut short");
+  require(start.starts_with(npy_magic), "does not start as a NumPy array does");
+  const int version = static_cast<std::uint8_t>(start[npy_magic.size()]);
   require(version >= 1 && version <= 3, "has an unknown .npy version");
   const Index length_bytes = version == 1 ? 2 : 4;
   Index length = 0;
   std::memcpy(&length, &start[8], length_bytes);
   require(length <= longest_header, "has a header of more than 1 MiB");
-  require(8 + length_bytes + length <= file.size(), "is cut short");
-  std::string header(length, '\0');
-  file.read(8 + length_bytes, header.data(), length);
-  ArrayLayout layout = HeaderParser(header, file.name()).parse();
+  const std::string_view header = source.peek(8 + length_bytes + length).substr(8 + length_bytes);
+  require(std::ssize(header) == length, "is cut short");
+  ArrayLayout layout = HeaderParser(header, source.name()).parse();
   layout.data_offset = 8 + length_bytes + length;
   return layout;
 }

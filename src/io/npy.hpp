@@ -9,8 +9,8 @@ namespace scoresweep::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-/// Throws InputError.
-ArrayLayout read_npy_header(const File& file);
+/// Takes nothing from the source. Throws InputError.
+ArrayLayout read_npy_header(Source& source);
 
 /// The header of `rows` elements of a type as NumPy writes it, such as "'<f4'". Its length does not depend on `rows`.
 std::string npy_header(std::string_view type, Index rows);

@@ -22,12 +22,25 @@ std::string_view take_number(std::string_view& text) {
   return digits;
 }
 
+/// What Spark, Hadoop and Dask leave beside the parts.
+bool is_marker(const std::string& name) {
+  return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" || name == "_temporary" ||
+         name.starts_with("_committed_") || name.starts_with("_started_");
+}
+
 void add_path(const std::string& path, std::vector<std::string>& files) {
   std::error_code error;
   if (!fs::is_directory(path, error)) return files.push_back(path);
   for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    const char first = entry->path().filename().string().front();
-    if (first != '.' && first != '_') add_path(entry->path().string(), files);
+    const std::string name = entry->path().filename().string();
+    if (name == "_delta_log" || name == ".hoodie") {
+      throw InputError(
+          path +
+          " is a Delta or Hudi table, whose folder also holds rows that were deleted or replaced\nExport the "
+          "table as plain Parquet, or name its current files.");
+    }
+    const bool is_partition = name.find('=') != std::string::npos && entry->is_directory(error);
+    if (name.front() != '.' && (name.front() != '_' || is_partition)) add_path(entry->path().string(), files);
   }
   if (error) throw InputError("cannot list " + path + ": " + error.message());
 }
@@ -61,7 +74,9 @@ std::vector<std::string> find_files(const std::string& pattern) {
     glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
     const std::vector<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     globfree(&found);
-    for (const std::string& match : matches) add_path(match, files);
+    for (const std::string& match : matches) {
+      if (!is_marker(fs::path(match).filename().string())) add_path(match, files);
+    }
   }
   std::ranges::sort(files, natural_less);
   return files;

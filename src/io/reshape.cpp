@@ -4,15 +4,10 @@
 #include <set>
 
 #include "core/values.hpp"
+#include "io/blocks.hpp"
 
 namespace scoresweep::detail {
 namespace {
-
-std::string text_at(const ArrayView& values, Index row) {
-  const Codec codec(values.type, Order::lowest_first);
-  const std::uint64_t bits = Column{values.data, values.type}.bits(row);
-  return values.names.empty() ? label_of(codec, codec.key(bits)) : values.names[bits];
-}
 
 std::string_view stripped(std::string_view text, std::string_view opening, std::string_view closing) {
   text = trimmed(text);
@@ -24,9 +19,13 @@ std::string_view stripped(std::string_view text, std::string_view opening, std::
 std::vector<std::string_view> split_list(std::string_view cell, const Names& classes) {
   const auto is_class = [&](std::string_view text) { return classes.find(canonical_label(text)) != Names::none; };
   if (is_class(cell)) return {cell};
+  std::vector<std::string_view> labels;
+  while (cell.starts_with(item_mark)) {
+    labels.push_back(cell.substr(1, cell.find(item_mark, 1) - 1));
+    cell.remove_prefix(labels.back().size() + 1);
+  }
   cell = stripped(cell, "[({", "])}");
   const bool punctuated = cell.find_first_of(",;|") != cell.npos || is_class(stripped(cell, "'\"", "'\""));
-  std::vector<std::string_view> labels;
   while (!cell.empty()) {
     const std::size_t end = std::min(cell.find_first_of(punctuated ? ",;|" : " "), cell.size());
     if (const std::string_view label = stripped(cell.substr(0, end), "'\"", "'\""); !label.empty())

@@ -5,10 +5,17 @@
 #include <algorithm>
 
 #include "core/values.hpp"
+#include "io/blocks.hpp"
 #include "io/paths.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+/// Integer ids of groups are numbers or texts for the whole test set. Labels may be either, block by block.
+bool must_keep_type(const Request& request) { return request.flag == "--group" || request.flag == "--cluster"; }
+
+}  // namespace
 
 Stream::Stream(std::vector<std::string> files, const TableOptions& options)
     : files_(std::move(files)), options_(options) {
@@ -56,10 +63,19 @@ void Stream::survey() {
   starts_ = {0};
   divisible_ = std::ranges::all_of(files_, can_reread);
   shapes_.resize(files_.size());
+  for (std::size_t slot = 0; !divisible_ && slot < choices_.size(); ++slot)
+    choices_[slot].selection.spelled = selections_[slot].spelled = must_keep_type(choices_[slot].request);
   for (std::size_t file = 0; divisible_ && file < files_.size(); ++file) {
     const std::unique_ptr<Table> table = open_table(files_[file], options_);
     const bool empty = table->columns().empty();
-    const Selection selection = empty ? Selection{} : selections_for(*table).front();
+    const std::vector<Selection> selections = empty ? std::vector<Selection>(1) : selections_for(*table);
+    const Selection& selection = selections.front();
+    for (std::size_t slot = 0; !empty && slot < choices_.size(); ++slot) {
+      if (must_keep_type(choices_[slot].request) && !selections[slot].columns.empty() &&
+          table->has_gaps(selections[slot].columns.front()))
+        choices_[slot].selection.spelled = selections_[slot].spelled = true;
+    }
+    cuttable_ = cuttable_ && table->can_cut();
     starts_.push_back(starts_.back() + (empty ? 0 : table->extent(selection)));
     shapes_[file] = table->row_shape(selection);
     rows.push_back(table->rows(selection).value_or(0));
@@ -117,13 +133,7 @@ Index Stream::available() {
   return block_rows_ - block_used_;
 }
 
-MatrixView Stream::view(std::size_t slot, Index rows) const {
-  MatrixView part = values_[slot].view;
-  part.values.data =
-      static_cast<const std::byte*>(part.values.data) + block_used_ * part.columns * bytes_of(part.values.type);
-  part.values.size = rows * part.columns;
-  return part;
-}
+MatrixView Stream::view(std::size_t slot, Index rows) const { return rows_of(values_[slot].view, block_used_, rows); }
 
 void Stream::consume(Index rows) {
   block_used_ += rows;

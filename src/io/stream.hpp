@@ -11,6 +11,7 @@ class Stream {
   Stream(std::vector<std::string> files, const TableOptions& options);
 
   const std::vector<std::string>& files() const { return files_; }
+  const std::string& member() const { return options_.member; }
   /// The first file, until reading starts.
   const Table& table() const { return *table_; }
 
@@ -25,6 +26,8 @@ class Stream {
   const std::vector<std::vector<Index>>& shapes() const { return shapes_; }
   /// Whether `take_share` can be used: no file is a pipe.
   bool divisible() const { return divisible_; }
+  /// Whether `count` shares would be about equal: every file can be cut, or there are files enough.
+  bool shares_evenly(Index count) const { return cuttable_ || std::ssize(files_) >= count; }
   /// Starts again, and reads only one of `count` equal parts of the whole extent.
   void take_share(Index index, Index count);
   /// The share of the reading that is done, if that can be known.
@@ -63,6 +66,7 @@ class Stream {
   std::vector<std::vector<Index>> shapes_;
   std::vector<Index> starts_;  ///< Of each file within the whole extent, and its end.
   bool divisible_ = false;
+  bool cuttable_ = true;
   std::optional<std::pair<Index, Index>> share_;
 
   std::size_t file_ = 0;

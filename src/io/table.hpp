@@ -13,19 +13,40 @@
 
 namespace scoresweep::detail {
 
+inline constexpr Index most_table_columns = 1 << 22;  ///< Also the most items of a list.
+
+/// Starts each item where a stored list is given as one text, so that an item may hold any punctuation.
+inline constexpr char item_mark = '\x1f';
+
 /// How text is to be read. Arrays keep their own types.
 enum class Kind : std::uint8_t { number, count, text };
 
 struct Selection {
   std::vector<Index> columns;  ///< None takes every element of an array as a row.
   Kind kind = Kind::number;
+  Index items = 0;       ///< For a column of lists, how many items each must have.
+  Index item = -1;       ///< The one of those to take; -1 is all.
+  bool lists = false;    ///< Each cell is a list of labels, of any length.
+  bool spelled = false;  ///< Integers are to come as text, since some are missing.
+
+  /// The values in each row.
+  Index width() const { return items > 0 && item < 0 ? items : greater<Index>(std::ssize(columns), 1); }
 };
 
-/// A block of one selection, row by row. The view is into `storage` and `names`, or into the file.
+/// A block of one selection, row by row. The view is into `storage` and `names`, into `owner`, or into the file.
 struct Values {
   MatrixView view;
   Bytes storage;
   std::vector<std::string> names;
+  std::shared_ptr<const void> owner;
+};
+
+/// What the user has settled about delimited text. The rest is told from its first lines.
+struct TextOptions {
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  std::optional<bool> header;
+  Index skip_lines = 0;
 };
 
 struct TableOptions {
@@ -34,6 +55,20 @@ struct TableOptions {
   int threads = 1;
   Index memory = 1 << 30;  ///< The whole job's budget, most of which the evaluator needs.
   std::string scratch;     ///< The folder to spill to; empty for the default.
+  TextOptions text;
+  std::string id;              ///< The column that pairs the rows of different files; empty to pair by position.
+  bool boolean_words = false;  ///< An array's booleans are the labels false and true, not 0 and 1.
+
+  // Dataset sets these.
+  std::string member;               ///< The one array of a container to open.
+  std::vector<std::string> wanted;  ///< Names and patterns that will be looked for, which tell a header from a title.
+  bool by_position = false;         ///< Rows pair with another file's, so a row of empty cells keeps its place.
+};
+
+/// What the first rows of a column of lists hold.
+struct ListShape {
+  Index items = 0;      ///< In the first list.
+  bool matrix = false;  ///< All are that long, and hold numbers or booleans.
 };
 
 class Table {
@@ -41,8 +76,18 @@ class Table {
   virtual ~Table() = default;
 
   const std::string& name() const { return name_; }
-  /// A plain array's are empty strings. An empty file or array has none.
+  /// Those of a plain array, or of text without a header, are empty strings. An empty file or array has none.
   const std::vector<std::string>& columns() const { return columns_; }
+  /// How many columns are in the file itself. Those after come from the names of its folders.
+  virtual Index own_columns() const { return std::ssize(columns_); }
+  /// What was decided about the file that the user may want to overrule.
+  virtual std::vector<std::string> notes() const { return {}; }
+  /// Whether each column is an array of its own shape, which `TableOptions::member` opens.
+  virtual bool is_container() const { return false; }
+  /// Nothing for a column of single values.
+  virtual std::optional<ListShape> list_shape(Index /*column*/) const { return std::nullopt; }
+  /// Whether a column of integers may have missing values.
+  virtual bool has_gaps(Index /*column*/) const { return false; }
   /// A plain array's shape, without its axes of length 1. Other tables have none.
   virtual std::optional<std::vector<Index>> shape() const { return std::nullopt; }
   /// The same for the rows of a selection: without the axis of its columns. Other tables have no axes.
@@ -52,6 +97,8 @@ class Table {
   virtual std::optional<Index> rows(const Selection& selection) const = 0;
   /// How long it is in the units of `restrict`: rows if they are known, or else bytes. -1 for a pipe.
   virtual Index extent(const Selection& selection) const = 0;
+  /// Whether reading can start midway. If not, every row counts as starting at 0.
+  virtual bool can_cut() const { return true; }
   /// Reads only the rows that start within [begin, end). Call it before `read`.
   virtual void restrict(Index begin, Index end) = 0;
   /// How far reading has got, in the same units.
@@ -60,6 +107,7 @@ class Table {
   virtual Index rows_skipped() const = 0;
 
   /// Fills `values`, one for each selection, until the next call. Returns how many rows; 0 is the end.
+  /// Every call must give the same selections.
   virtual Index read(std::span<const Selection> selections, std::span<Values> values) = 0;
 
  protected:

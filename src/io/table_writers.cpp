@@ -11,6 +11,7 @@
 #include "core/values.hpp"
 #include "io/csv_records.hpp"
 #include "io/npy.hpp"
+#include "io/parquet_output.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -90,14 +91,19 @@ void write_npy_curves(File& file, const CurveFormat& format, const std::function
 }  // namespace
 
 void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce) {
+  if (format.extension == ".parquet") return write_parquet_curves(file, format.classes, produce);
   (format.extension == ".npy" ? write_npy_curves : write_csv_curves)(file, format, produce);
 }
 
-std::vector<std::string> curve_extensions() { return {".csv", ".npy"}; }
-std::vector<std::string> group_table_extensions() { return {".csv"}; }
+std::vector<std::string> curve_extensions() { return {".csv", ".npy", ".parquet"}; }
+std::vector<std::string> group_table_extensions() { return {".csv", ".parquet"}; }
 
-void write_group_table(File& file, const std::string& /*extension*/,
-                       const std::function<void(const GroupSink&)>& produce) {
+void require_writer(const std::string& path) {
+  if (extension_of(path) == ".parquet") require_parquet_writer(path);
+}
+
+void write_group_table(File& file, const std::string& extension, const std::function<void(const GroupSink&)>& produce) {
+  if (extension == ".parquet") return write_parquet_groups(file, produce);
   file.append("group,rows,positives,roc_auc,average_precision,tp,fp,fn,tn,f1\n");
   std::string text;
   produce([&](std::span<const GroupFigures> groups) {

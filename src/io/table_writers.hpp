@@ -12,6 +12,9 @@ namespace scoresweep::detail {
 std::vector<std::string> curve_extensions();
 std::vector<std::string> group_table_extensions();
 
+/// Throws InputError if this build cannot write the format of `path`, so that no work is done in vain.
+void require_writer(const std::string& path);
+
 struct CurveFormat {
   std::string extension;             ///< One of `curve_extensions`. A .npy file holds a structured array.
   std::vector<std::string> classes;  ///< None for a single curve.

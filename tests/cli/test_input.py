@@ -38,10 +38,9 @@ class Text(ProgramTest):
             "score,label\n0.5,1\nNA,0\n": ["row 2", "'score'", "--missing drop"],
             "score,label\n0.5,1\n0.4,0\n0.3,2\n": ["row 3", "--positive"],
             'score,label\n0.5,1\n"0.2,0\n0.1,0\n': ["row 2", "quote"],
-            "score;label\n0,5;1\n": ["row 1", "decimal point"],
             "score,label\n": ["no rows"],
             "": ["empty"],
-            "0.5,1\n0.2,0\n": ["header"],
+            "0.5,1\n0.2,0\n": ["no header", "--score"],
             "score,prob,label\n0.5,0.5,1\n": ["--score", "prob"],
         }
         for text, naming in faults.items():

@@ -1,0 +1,43 @@
+// The values of options, and numbers in cells, which must agree with the C library's.
+#include <cstdlib>
+#include <functional>
+
+#include "cli/option_values.hpp"
+#include "eval/rules.hpp"
+#include "io/blocks.hpp"
+#include "io/cell_numbers.hpp"
+#include "io/plain_numbers.hpp"
+#include "report/requirement.hpp"
+#include "support.hpp"
+
+namespace scoresweep::detail {
+
+void fuzz(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const std::string text(bytes.substr(1));
+  const std::string padded = text + std::string(16, '\n');
+  double value = 0;
+  if (const char* const end = read_plain_number(padded.data(), '.', value)) {
+    const double expected = std::strtod(std::string(padded.data(), end).c_str(), nullptr);
+    if (reinterpret_bits<std::uint64_t>(value) != reinterpret_bits<std::uint64_t>(expected)) std::abort();
+  }
+  const std::function<void()> parsers[] = {
+      [&] { parse_count("--tp", text); },
+      [&] { parse_whole("--rows", text, 1, Index{1} << 60); },
+      [&] { parse_bytes("--memory", text); },
+      [&] { parse_shard(text); },
+      [&] { parse_separator(text); },
+      [&] { parse_decimal(text); },
+      [&] { number_in_cell(text, Kind::number, {}, ""); },
+      [&] { number_in_cell(text, Kind::count, {',', true}, ""); },
+      [&] { Rule::parse(text, {}); },
+      [&] { static_cast<void>(Requirement(text)); },
+  };
+  try {
+    parsers[static_cast<std::uint8_t>(bytes.front()) % std::size(parsers)]();
+  } catch (const RowFault&) {
+    return;
+  }
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,27 @@
+// Numbers as people and spreadsheets write them: with decimal commas, grouped digits and percent signs.
+#pragma once
+
+#include <string_view>
+
+#include "io/table.hpp"
+
+namespace scoresweep::detail {
+
+/// What settles 1.234 and 1,234, where the mark may be for decimals or for thousands. Other numbers speak for
+/// themselves.
+struct NumberStyle {
+  char decimal = 0;            ///< The decimal mark, or 0 if it is not known.
+  bool stated = false;         ///< By the user, and not inferred from other cells.
+  bool doubts_counts = false;  ///< The file's separator suggests a locale where a point may mark thousands.
+};
+
+/// The decimal mark that a cell evidently has, or 0.
+char evident_decimal(std::string_view cell);
+
+/// Whether a trimmed cell is a number in any style.
+bool looks_like_number(std::string_view cell);
+
+/// The correctly rounded value of a trimmed cell, or NaN if it is missing. Throws RowFault, naming `column`.
+double number_in_cell(std::string_view cell, Kind kind, const NumberStyle& style, std::string_view column);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,203 @@
+#include "modules/arrow_files.hpp"
+
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/util/thread_pool.h>
+#include <fmt/format.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/statistics.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "io/array_bytes.hpp"
+#include "scoresweep/error.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+class MappedFile : public BatchFile {
+ public:
+  /// Mapping it again, unlike madvise, also frees the page tables, which would otherwise be walked on every call.
+  void release() const override {
+    if (mmap(map_.get(), size_, PROT_READ, MAP_PRIVATE | MAP_FIXED, file_->descriptor(), 0) == MAP_FAILED)
+      throw std::bad_alloc();
+  }
+
+ protected:
+  MappedFile(const std::shared_ptr<File>& file, const std::string& name)
+      : name_(name), file_(file), size_(file->size()), map_(map_file(*file, name)) {}
+
+  const std::string& name() const { return name_; }
+  std::shared_ptr<arrow::io::BufferReader> bytes() const {
+    return std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(map_.get(), size_));
+  }
+
+ private:
+  std::string name_;
+  std::shared_ptr<File> file_;
+  Index size_;
+  std::shared_ptr<std::uint8_t> map_;
+};
+
+/// Keeps the reader that a batch reader points into.
+class OwningReader final : public arrow::RecordBatchReader {
+ public:
+  OwningReader(std::unique_ptr<parquet::arrow::FileReader> file, std::unique_ptr<arrow::RecordBatchReader> batches)
+      : file_(std::move(file)), batches_(std::move(batches)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return batches_->schema(); }
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override { return batches_->ReadNext(batch); }
+
+ private:
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+};
+
+class ParquetFile final : public MappedFile {
+ public:
+  ParquetFile(const std::shared_ptr<File>& file, const std::string& path) : MappedFile(file, path), reader_(open({})) {
+    metadata_ = reader_->parquet_reader()->metadata();
+    check(reader_->GetSchema(&schema_), name());
+    Index rows = 0;
+    for (int index = 0; index < metadata_->num_row_groups(); ++index) {
+      const std::unique_ptr<parquet::RowGroupMetaData> group = metadata_->RowGroup(index);
+      if (group->num_columns() > 0 && !group->ColumnChunk(0)->file_path().empty())
+        throw InputError(name() + " only lists the row groups of other files\nGive their folder instead.");
+      group_rows_.push_back(group->num_rows());
+      if (group->num_rows() < 0 || __builtin_add_overflow(rows, group->num_rows(), &rows))
+        check(arrow::Status::Invalid("it has an impossible number of rows"), name());
+    }
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  std::optional<std::vector<Index>> group_rows() const override { return group_rows_; }
+  bool needs_validation() const override { return false; }
+
+  Index row_bytes(const std::vector<FieldPath>& fields) const override {
+    const auto largest = std::ranges::max_element(group_rows_);
+    if (largest == group_rows_.end() || *largest == 0) return 0;
+    const auto group = metadata_->RowGroup(static_cast<int>(largest - group_rows_.begin()));
+    Index bytes = 0;
+    for (const int leaf : leaves_of(fields))
+      bytes += std::clamp<Index>(group->ColumnChunk(leaf)->total_uncompressed_size() / *largest, 0, 1 << 30);
+    return bytes;
+  }
+
+  std::optional<bool> has_nulls(const FieldPath& field) const override {
+    const int leaf = leaves_of({field}).front();
+    for (int index = 0;
+         metadata_->schema()->Column(leaf)->max_definition_level() > 0 && index < std::ssize(group_rows_); ++index) {
+      const auto statistics = metadata_->RowGroup(index)->ColumnChunk(leaf)->statistics();
+      if (group_rows_[index] > 0 && (!statistics || !statistics->HasNullCount() || statistics->null_count() > 0))
+        return true;
+    }
+    return false;
+  }
+
+  std::shared_ptr<arrow::RecordBatchReader> read(const BatchRequest& request) const override {
+    if (request.threads > 1) check(arrow::SetCpuThreadPoolCapacity(request.threads), name());
+    std::vector<int> groups;
+    for (Index group = request.first_group; group < request.end_group; ++group)
+      groups.push_back(static_cast<int>(group));
+    std::unique_ptr<parquet::arrow::FileReader> file = open(request);
+    auto batches = checked(file->GetRecordBatchReader(groups, leaves_of(request.fields)), name());
+    return std::make_shared<OwningReader>(std::move(file), std::move(batches));
+  }
+
+ private:
+  std::unique_ptr<parquet::arrow::FileReader> open(const BatchRequest& request) const {
+    parquet::ReaderProperties pages;
+    pages.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties batches(request.threads > 1);
+    batches.set_pre_buffer(false);
+    batches.set_batch_size(request.batch_rows);
+    parquet::arrow::FileReaderBuilder builder;
+    check(builder.Open(bytes(), pages, metadata_), name());
+    return checked(builder.properties(batches)->Build(), name());
+  }
+
+  static void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+    if (field.is_leaf()) leaves.push_back(field.column_index);
+    for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
+  }
+
+  std::vector<int> leaves_of(const std::vector<FieldPath>& fields) const {
+    std::vector<int> leaves;
+    for (const FieldPath& path : fields) {
+      const parquet::arrow::SchemaField* field = &reader_->manifest().schema_fields.at(path.front());
+      for (const int child : std::span(path).subspan(1)) field = &field->children.at(child);
+      add_leaves(*field, leaves);
+    }
+    return leaves;
+  }
+
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<Index> group_rows_;
+};
+
+class FileBatches final : public arrow::RecordBatchReader {
+ public:
+  explicit FileBatches(std::shared_ptr<arrow::ipc::RecordBatchFileReader> file) : file_(std::move(file)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return file_->schema(); }
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    batch->reset();
+    return next_ == file_->num_record_batches() ? arrow::Status::OK() : file_->ReadRecordBatch(next_++).Value(batch);
+  }
+
+ private:
+  std::shared_ptr<arrow::ipc::RecordBatchFileReader> file_;
+  int next_ = 0;
+};
+
+class IpcFile final : public MappedFile {
+ public:
+  IpcFile(const std::shared_ptr<File>& file, const std::string& path, bool stream)
+      : MappedFile(file, path), stream_(stream) {
+    schema_ = IpcFile::read({})->schema();
+    if (stream) return;
+    rows_ = {checked(checked(arrow::ipc::RecordBatchFileReader::Open(bytes()), name())->CountRows(), name())};
+    if (rows_->front() < 0) check(arrow::Status::Invalid("it has an impossible number of rows"), name());
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  std::optional<std::vector<Index>> group_rows() const override { return rows_; }
+  bool needs_validation() const override { return true; }
+
+  std::shared_ptr<arrow::RecordBatchReader> read(const BatchRequest& request) const override {
+    if (request.threads > 1) check(arrow::SetCpuThreadPoolCapacity(request.threads), name());
+    arrow::ipc::IpcReadOptions options;
+    options.use_threads = request.threads > 1;
+    for (const FieldPath& path : request.fields) options.included_fields.push_back(path.front());
+    if (stream_) return checked(arrow::ipc::RecordBatchStreamReader::Open(bytes(), options), name());
+    return std::make_shared<FileBatches>(checked(arrow::ipc::RecordBatchFileReader::Open(bytes(), options), name()));
+  }
+
+ private:
+  bool stream_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::optional<std::vector<Index>> rows_;
+};
+
+}  // namespace
+
+void check(const arrow::Status& status, const std::string& file) {
+  if (status.ok()) return;
+  if (status.IsOutOfMemory()) throw std::bad_alloc();
+  const std::string_view problem = std::string_view(status.message()).substr(0, 300);
+  throw InputError(fmt::format(
+      "cannot read {}: {}\nIt is damaged or cut short, or uses a feature that Arrow lacks. Copy it or save it again.",
+      file, problem.substr(0, problem.find('\n'))));
+}
+
+std::unique_ptr<BatchFile> open_batch_file(const std::shared_ptr<File>& file, const std::string& name,
+                                           ArrowFormat format) {
+  if (format != ArrowFormat::parquet) return std::make_unique<IpcFile>(file, name, format == ArrowFormat::ipc_stream);
+  return std::make_unique<ParquetFile>(file, name);
+}
+
+}  // namespace scoresweep::detail
