@@ -66,7 +66,7 @@ def seeds(name):
     if name == "summary":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/*.sweep"))]
     if name == "values":
-        return [bytes([parser]) + value.encode() for parser in range(10) for value in VALUES]
+        return [bytes([parser]) + value.encode() for parser in range(11) for value in VALUES]
     return [bytes([choices]) + table for table in TABLES[name] for choices in (0, 1, 10, 29)]
 
 

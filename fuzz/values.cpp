@@ -1,4 +1,4 @@
-// The values of options, and numbers in cells, which must agree with the C library's.
+// The values of options, Parquet's runs of indices, and numbers in cells, which must agree with the C library's.
 #include <cstdlib>
 #include <functional>
 
@@ -6,11 +6,25 @@
 #include "eval/rules.hpp"
 #include "io/blocks.hpp"
 #include "io/cell_numbers.hpp"
-#include "io/plain_numbers.hpp"
+#include "io/packed_runs.hpp"
 #include "report/requirement.hpp"
 #include "support.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+void decode_runs(const std::string& page) {
+  PackedRuns<std::uint8_t> runs;
+  runs.set_dictionary(std::vector<std::uint8_t>(page.size() % 2 == 0 ? 2 : 200));
+  try {
+    runs.set_page({reinterpret_cast<const std::uint8_t*>(page.data()), page.size()});
+    for (const Index count : {16, 5, 300}) runs.decode(std::vector<std::uint8_t>(count + runs.slack).data(), count);
+  } catch (const Malformed&) {
+    return;
+  }
+}
+
+}  // namespace
 
 void fuzz(std::string_view bytes) {
   if (bytes.empty()) return;
@@ -31,6 +45,7 @@ void fuzz(std::string_view bytes) {
       [&] { number_in_cell(text, Kind::number, {}, ""); },
       [&] { number_in_cell(text, Kind::count, {',', true}, ""); },
       [&] { Rule::parse(text, {}); },
+      [&] { decode_runs(text); },
       [&] { static_cast<void>(Requirement(text)); },
   };
   try {

@@ -143,7 +143,14 @@ class Converter {
     const auto& values = static_cast<const arrow::BooleanArray&>(array_);
     if (cells_.kind != Kind::text)
       return fill_numbers([&](Index place) { return static_cast<double>(values.Value(place)); });
-    fill(std::int32_t{2}, [&](Index place) { return std::int32_t{values.Value(place)}; });
+    if (cells_.places == nullptr && !nulls_ && cells_.count > 0) {
+      const std::uint8_t* const bits = values.values()->data();
+      auto* const codes = room_for<std::int32_t>(out_, cells_.count);
+      for (std::uint64_t cell = 0, count = cells_.count, bit = values.offset(); cell < count; ++cell, ++bit)
+        codes[cell] = bits[bit / 8] >> bit % 8 & 1;
+    } else {
+      fill(std::int32_t{2}, [&](Index place) { return std::int32_t{values.Value(place)}; });
+    }
     view_texts(out_, {"false", "true", ""}, rows(), cells_.width);
   }
 

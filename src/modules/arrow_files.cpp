@@ -2,6 +2,7 @@
 
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/type.h>
 #include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
@@ -10,8 +11,11 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/parallel.hpp"
 #include "io/array_bytes.hpp"
+#include "modules/arrow_pages.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
@@ -41,18 +45,35 @@ class MappedFile : public BatchFile {
   std::shared_ptr<std::uint8_t> map_;
 };
 
-/// Keeps the reader that a batch reader points into.
-class OwningReader final : public arrow::RecordBatchReader {
- public:
-  OwningReader(std::unique_ptr<parquet::arrow::FileReader> file, std::unique_ptr<arrow::RecordBatchReader> batches)
-      : file_(std::move(file)), batches_(std::move(batches)) {}
+/// Batches put together from the columns that are read by pages, and from Arrow's batches of the others.
+struct ParquetBatches final : arrow::RecordBatchReader {
+  std::unique_ptr<parquet::arrow::FileReader> file;
+  std::unique_ptr<arrow::RecordBatchReader> others;
+  std::vector<std::unique_ptr<PageColumn>> columns;  ///< For each top-level field; null for one of the others.
+  arrow::FieldVector fields;
+  Index rows_left = 0;
+  Index batch_rows = 0;
+  int threads = 1;
 
-  std::shared_ptr<arrow::Schema> schema() const override { return batches_->schema(); }
-  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override { return batches_->ReadNext(batch); }
+  std::shared_ptr<arrow::Schema> schema() const override { return arrow::schema(fields); }
 
- private:
-  std::unique_ptr<parquet::arrow::FileReader> file_;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    batch->reset();
+    if (rows_left <= 0) return arrow::Status::OK();
+    if (others) ARROW_RETURN_NOT_OK(others->ReadNext(batch));
+    if (others && !*batch) return arrow::Status::OK();
+    const Index rows = others ? (*batch)->num_rows() : std::min(rows_left, batch_rows);
+    arrow::ArrayVector arrays(columns.size());
+    parallel_for(std::ssize(columns), threads, [&](Index column, int /*worker*/) {
+      if (columns[column]) arrays[column] = columns[column]->read(rows);
+    });
+    for (int column = 0, other = 0; column < std::ssize(columns); ++column) {
+      if (!columns[column]) arrays[column] = (*batch)->column(other++);
+    }
+    rows_left -= rows;
+    *batch = arrow::RecordBatch::Make(schema(), rows, std::move(arrays));
+    return arrow::Status::OK();
+  }
 };
 
 class ParquetFile final : public MappedFile {
@@ -86,24 +107,37 @@ class ParquetFile final : public MappedFile {
   }
 
   std::optional<bool> has_nulls(const FieldPath& field) const override {
-    const int leaf = leaves_of({field}).front();
-    for (int index = 0;
-         metadata_->schema()->Column(leaf)->max_definition_level() > 0 && index < std::ssize(group_rows_); ++index) {
-      const auto statistics = metadata_->RowGroup(index)->ColumnChunk(leaf)->statistics();
-      if (group_rows_[index] > 0 && (!statistics || !statistics->HasNullCount() || statistics->null_count() > 0))
-        return true;
-    }
-    return false;
+    return may_have_nulls(leaves_of({field}).front(), 0, static_cast<int>(group_rows_.size()));
   }
 
   std::shared_ptr<arrow::RecordBatchReader> read(const BatchRequest& request) const override {
+    const auto first = static_cast<int>(request.first_group), end = static_cast<int>(request.end_group);
+    const auto batches = std::make_shared<ParquetBatches>();
+    batches->file = open(request);
+    batches->rows_left = std::reduce(group_rows_.begin() + first, group_rows_.begin() + end);
+    batches->batch_rows = request.batch_rows;
+    batches->threads = request.threads;
+    std::vector<FieldPath> others;
+    for (const FieldPath& path : request.fields) {
+      const parquet::arrow::SchemaField& top = reader_->manifest().schema_fields.at(path.front());
+      const bool is_new = others.empty() || others.back().front() != path.front();
+      std::unique_ptr<PageColumn> column;
+      if (top.is_leaf())
+        column = open_page_column(*batches->file->parquet_reader(), top.column_index, top.field->type(), first, end);
+      if (column && may_have_nulls(top.column_index, first, end)) column.reset();
+      if (!column) others.push_back(path);
+      if (is_new) batches->columns.push_back(std::move(column));
+      if (is_new) batches->fields.push_back(top.field);
+    }
+    if (others.empty()) return batches;
     if (request.threads > 1) check(arrow::SetCpuThreadPoolCapacity(request.threads), name());
-    std::vector<int> groups;
-    for (Index group = request.first_group; group < request.end_group; ++group)
-      groups.push_back(static_cast<int>(group));
-    std::unique_ptr<parquet::arrow::FileReader> file = open(request);
-    auto batches = checked(file->GetRecordBatchReader(groups, leaves_of(request.fields)), name());
-    return std::make_shared<OwningReader>(std::move(file), std::move(batches));
+    std::vector<int> groups(end - first);
+    std::iota(groups.begin(), groups.end(), first);
+    batches->others = checked(batches->file->GetRecordBatchReader(groups, leaves_of(others)), name());
+    for (int column = 0, other = 0; column < std::ssize(batches->columns); ++column) {
+      if (!batches->columns[column]) batches->fields[column] = batches->others->schema()->field(other++);
+    }
+    return batches;
   }
 
  private:
@@ -116,6 +150,16 @@ class ParquetFile final : public MappedFile {
     parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(bytes(), pages, metadata_), name());
     return checked(builder.properties(batches)->Build(), name());
+  }
+
+  bool may_have_nulls(int leaf, int first_group, int end_group) const {
+    if (metadata_->schema()->Column(leaf)->max_definition_level() == 0) return false;
+    for (int group = first_group; group < end_group; ++group) {
+      const auto statistics = metadata_->RowGroup(group)->ColumnChunk(leaf)->statistics();
+      if (group_rows_[group] > 0 && (!statistics || !statistics->HasNullCount() || statistics->null_count() > 0))
+        return true;
+    }
+    return false;
   }
 
   static void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {

@@ -61,6 +61,24 @@ class Arrow(FormatTest):
                 self.agrees_piped(name, "-")
                 self.agrees("--score", f"{name}:score", "--label", "plain.csv:label", "--threads", 4)
 
+    def test_every_encoding_of_pages(self):
+        pa = self.pa
+        signs = pa.array([2 * y - 1 for y in self.labels], pa.int8())
+        table = pa.table({"score": pa.array(self.scores, pa.float32()), "label": self.labels, "sign": signs})
+        required = table.cast(pa.schema(field.with_nullable(False) for field in table.schema))
+        split = {"score": "BYTE_STREAM_SPLIT", "label": "DELTA_BINARY_PACKED", "sign": "DELTA_BINARY_PACKED"}
+        for options in (
+            {"data_page_version": "2.0", "data_page_size": 500, "write_batch_size": 77},
+            {"version": "1.0", "dictionary_pagesize_limit": 1000, "write_batch_size": 99},
+            {"use_dictionary": False, "compression": "zstd"},
+            {"use_dictionary": False, "column_encoding": split},
+            {"write_statistics": False},
+        ):
+            for rows, label in (table, "sign"), (required, "label"):
+                with self.subTest(options=options, label=label):
+                    self.pq.write_table(rows, self.folder / "rows", row_group_size=9001, **options)
+                    self.agrees("rows", "--label", label, "--threads", 1, "--memory", "32M")
+
     def test_every_type_of_column(self):
         pa, pairs = self.pa, [[1 - s, s] for s in self.scores]
         words, exact = ["yes" if y else "no" for y in self.labels], [decimal.Decimal(s) for s in self.scores]
