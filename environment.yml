@@ -17,6 +17,6 @@ dependencies:
   - zlib
   - zstd
   - libzip >=1.7
-  - libarrow >=21
-  - libparquet >=21
+  - libarrow >=23
+  - libparquet >=23
   - hdf5 >=1.10

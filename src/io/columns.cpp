@@ -72,9 +72,11 @@ std::vector<Index> find_columns(const Table& table, const Request& request, cons
   for (const auto piece : std::views::split(spec, ',')) {
     const std::string name(trimmed(std::string_view(piece.begin(), piece.end())));
     std::vector<Index> more = find_one(table, request, name);
-    if (more.empty())
-      more = columns_where(table,
-                           [&](const std::string& column) { return fnmatch(name.c_str(), column.c_str(), 0) == 0; });
+    for (const int flags : {0, FNM_CASEFOLD}) {
+      if (more.empty())
+        more = columns_where(
+            table, [&](const std::string& column) { return fnmatch(name.c_str(), column.c_str(), flags) == 0; });
+    }
     if (more.empty()) throw_absent(table, request, name);
     found.insert(found.end(), more.begin(), more.end());
   }
@@ -144,6 +146,13 @@ std::vector<std::vector<std::string>> class_namings(const std::vector<std::strin
   for (std::size_t front = 0; front <= prefix; ++front) {
     add(front, 0);
     if (word_suffix > 0) add(front, word_suffix);
+  }
+  // A header in capitals may head labels that are not.
+  if (!namings.empty()) {
+    std::vector<std::string> lowered = namings.front();
+    std::ranges::transform(lowered, lowered.begin(), lower_case);
+    if (lowered != namings.front() && std::set(lowered.begin(), lowered.end()).size() == lowered.size())
+      namings.push_back(std::move(lowered));
   }
   return namings;
 }

@@ -35,7 +35,10 @@ class HeaderFinder {
     const bool headed = options_.text.header ? *options_.text.header : holds_names(line);
     CsvDialect dialect{sample_.syntax, records_[line].cells, 0, headed ? records_[line].end : records_[line].begin,
                        sample_.spans_lines};
-    if (headed && has_row_names(line)) dialect.columns.emplace(dialect.columns.begin());
+    if (headed && has_row_names(line)) {
+      dialect.columns.emplace(dialect.columns.begin());
+      dialect.notes.push_back(name_ + ": the header is one name short, so taking the first column for row names");
+    }
     while (dialect.columns.size() > sample_.width && dialect.columns.back().empty()) dialect.columns.pop_back();
     dialect.width = dialect.columns.size();
     if (fits(line)) {
@@ -54,9 +57,10 @@ class HeaderFinder {
     }
     if (!headed && !named_above && !options_.text.header)
       dialect.notes.push_back(name_ + ": taking the first line for data; pass --header yes if it holds names");
-    if (headed && used_ == 1 && !options_.text.header && !has_numbers_after(line) && !names_wanted(line, true)) {
-      dialect.notes.push_back(fmt::format("{}: taking '{}' for a name; pass --header no if it is data", name_,
-                                          clipped(dialect.columns.front())));
+    const bool could_be_row = records_[line].has_number() ? !dialect.columns.front().empty() : !has_numbers_after(line);
+    if (headed && could_be_row && line + 1 < size() && !options_.text.header && !names_wanted(line, true)) {
+      dialect.notes.push_back(fmt::format("{}: taking the first line ({}) for names; pass --header no if it is data",
+                                          name_, listed(dialect.columns, 3)));
     }
     dialect.rows.assign(records_.begin() + line + Index{headed}, records_.end());
     return dialect;
@@ -150,14 +154,14 @@ class HeaderFinder {
     const std::vector<std::string>& cells = records_[line].cells;
     if (names_wanted(line, !records_[line].has_number()) || records_[line].comment) return true;
     if (!fits(line)) return !records_[line].has_fraction();
-    bool counting = true, recurring = true, over_fractions = false;
-    Index numbers = 0, words = 0;
+    bool counting = true, recurring = true;
+    Index numbers = 0, words = 0, over_fractions = 0;
     for (std::size_t column = 0; column < used_; ++column) {
       const std::string& cell = cells[column];
       const std::vector<std::string> rest = below(line, column);
       if (looks_like_number(cell)) {
         counting = counting && cell == std::to_string(numbers);
-        over_fractions = over_fractions || (!is_fraction(cell) && std::ranges::any_of(rest, is_fraction));
+        over_fractions += Index{std::ranges::any_of(rest, is_fraction)};
         ++numbers;
         continue;
       }
@@ -172,8 +176,8 @@ class HeaderFinder {
     if (records_[line].has_fraction()) return false;
     // pandas heads unnamed columns 0, 1, 2, ..., which from three on is no likely row.
     if (counting && numbers >= (words > 0 ? 2 : 3)) return true;
-    if (words > 0) return over_fractions;
-    if (!counting || (numbers == 1 && !over_fractions)) return false;
+    if (words > 0 && over_fractions == numbers && !counting) return true;
+    if (!counting || (numbers == 1 && over_fractions == 0)) return false;
     throw InputError(
         fmt::format("{}: the first line ({}) may be a row, or the header that pandas gives unnamed columns\nSay which: "
                     "--header no, "

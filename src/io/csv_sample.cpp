@@ -40,6 +40,9 @@ CsvSample split_by(char separator, const TextSample& sample, Index start, std::s
       record.cells = {std::string(line)};
       record.fault = fault.problem;
     }
+    // A row may start with a hashtag or a colour.
+    if (record.comment && record.cells.size() > 1 && line.size() > 1 && line[1] != ' ' && record.has_fraction())
+      record.comment = false;
     start = record.end;
     cells += std::ssize(record.cells);
     if (std::ranges::all_of(record.cells, &std::string::empty)) continue;
@@ -86,7 +89,11 @@ std::optional<std::pair<Index, Index>> merit_of(const CsvSample& split, const Ta
       std::any_of(first + 1, records.end(), [&](auto& one) { return fits(one) && one.has_number(); });
   const bool evident = names > Index{spaces} || (has_numbers && (!first->has_number() || first->has_fraction())) ||
                        (top->cells.size() > 1 && (!spaces || top->quoted || (has_numbers && fits(*top))));
-  const bool regular = 10 * fitting >= (spaces ? 7 : 0) * (records.end() - first);
+  const auto is_numeric = [](const CsvRecord& row) {
+    return row.has_fraction() || std::ranges::all_of(row.cells, looks_like_number);
+  };
+  const bool regular = !spaces || (10 * fitting >= 7 * (records.end() - first) &&
+                                   (names > 1 || top->quoted || std::any_of(first, records.end(), is_numeric)));
   return evident && regular ? std::optional(std::pair(spaces && names < 2 ? 0 : names, fitting)) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/memory_pool.h>
 #include <arrow/type.h>
 #include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
@@ -183,18 +184,34 @@ class ParquetFile final : public MappedFile {
   std::vector<Index> group_rows_;
 };
 
+/// Asked for some fields, Arrow copies them out of the map, and a batch may be a whole file. Asked for all, it copies
+/// nothing unless they are compressed. So that is tried first, with next to no memory to do it in.
 class FileBatches final : public arrow::RecordBatchReader {
  public:
-  explicit FileBatches(std::shared_ptr<arrow::ipc::RecordBatchFileReader> file) : file_(std::move(file)) {}
+  FileBatches(const std::shared_ptr<arrow::io::BufferReader>& bytes, const arrow::ipc::IpcReadOptions& options,
+              const std::string& name)
+      : fields_(options.included_fields),
+        some_(checked(arrow::ipc::RecordBatchFileReader::Open(bytes, options), name)) {
+    static arrow::CappedMemoryPool scant(arrow::default_memory_pool(), 1 << 20);
+    arrow::ipc::IpcReadOptions in_place;
+    in_place.memory_pool = &scant;
+    in_place.use_threads = false;
+    all_ = arrow::ipc::RecordBatchFileReader::Open(bytes, in_place).ValueOr(nullptr);
+  }
 
-  std::shared_ptr<arrow::Schema> schema() const override { return file_->schema(); }
+  std::shared_ptr<arrow::Schema> schema() const override { return some_->schema(); }
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     batch->reset();
-    return next_ == file_->num_record_batches() ? arrow::Status::OK() : file_->ReadRecordBatch(next_++).Value(batch);
+    if (next_ == some_->num_record_batches()) return arrow::Status::OK();
+    const int index = next_++;
+    if (all_ && all_->ReadRecordBatch(index).Value(batch).ok()) return (*batch)->SelectColumns(fields_).Value(batch);
+    all_.reset();
+    return some_->ReadRecordBatch(index).Value(batch);
   }
 
  private:
-  std::shared_ptr<arrow::ipc::RecordBatchFileReader> file_;
+  std::vector<int> fields_;
+  std::shared_ptr<arrow::ipc::RecordBatchFileReader> some_, all_;
   int next_ = 0;
 };
 
@@ -216,9 +233,12 @@ class IpcFile final : public MappedFile {
     if (request.threads > 1) check(arrow::SetCpuThreadPoolCapacity(request.threads), name());
     arrow::ipc::IpcReadOptions options;
     options.use_threads = request.threads > 1;
-    for (const FieldPath& path : request.fields) options.included_fields.push_back(path.front());
+    for (const FieldPath& path : request.fields) {
+      if (options.included_fields.empty() || options.included_fields.back() != path.front())
+        options.included_fields.push_back(path.front());
+    }
     if (stream_) return checked(arrow::ipc::RecordBatchStreamReader::Open(bytes(), options), name());
-    return std::make_shared<FileBatches>(checked(arrow::ipc::RecordBatchFileReader::Open(bytes(), options), name()));
+    return std::make_shared<FileBatches>(bytes(), options, name());
   }
 
  private:

@@ -67,6 +67,12 @@ class Npz(FormatTest):
             self.refuses("binary", name, "--score", "junk", naming=["rows:junk", "pickled"])
             self.refuses("binary", name, "--score", "absent", naming=["score, label, both"])
 
+    def test_a_shard_seeks_to_its_rows(self):
+        scores, labels = self.scores * 2000, self.labels * 2000
+        name = self.npz("rows.npz", score=(scores, "<f8"), label=(labels, "|u1"))
+        self.expected["rows"], self.expected["positives"] = len(labels), sum(labels)
+        self.agrees_in_shards(name)
+
     def test_maps_with_a_class_axis(self):
         name = self.npz(
             "maps.npz", p=([0.9, 0.2, 0.6, 0.1, 0.8, 0.4], "<f4", (1, 2, 3)), label=([0, 1, 0], "|u1", (1, 3))

@@ -34,6 +34,18 @@ class Csv(FormatTest):
                         figures(self.report(*words, self.write("rows.txt", form.encode(encoding)))), expected
                     )
 
+    def test_a_header_in_capitals_still_names_the_classes(self):
+        rows = self.table(LABEL=["dog", "cat"], P_CAT=[0.1, 0.8], P_DOG=[0.9, 0.2])
+        report = self.report("multiclass", rows, "--score", "p_*")
+        self.assertEqual((report["classes"], report["accuracy"]), (["cat", "dog"], 1))
+
+    def test_labels_with_spaces_or_separators_are_one_column(self):
+        for labels in ["class 1", "class 2", "class 1"], ["a;b", "b;c", "c;a"]:
+            rows = self.table(**{"true label": labels})
+            self.assertEqual(
+                self.report("multiclass", "--label", rows, "--predicted", rows)["classes"], sorted(set(labels))
+            )
+
     def test_forms_with_a_header(self):
         plain = self.lines("{s},{y}")
         forms = {
@@ -66,6 +78,10 @@ class Csv(FormatTest):
                 self.agrees("--score", "rows.csv:score", "--label", "rows.csv:label")
 
     def test_forms_without_a_header(self):
+        self.agrees(self.write("rows.csv", self.lines("#f{i},{s},{y}")), "--score", 2, "--label", 3)
+        self.assertEqual(
+            self.report("binary", self.write("rows.csv", "a,1,1\nb,0.5,0\n"), "--score", 2, "--label", 3)["rows"], 2
+        )
         for form in "{s},{y}", "{c};{y}", "{s} {y}", "{s}\t{y}\timg{i}", "{s},{y},":
             with self.subTest(form):
                 self.agrees(self.write("rows.csv", "# made today\n" + self.lines(form)), "--score", 1, "--label", 2)
