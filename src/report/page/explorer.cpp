@@ -44,7 +44,7 @@ std::string controls_html(const Family& family) {
   }
   return R"(<div class="controls"><p class="readout"><select aria-label=")" + family.kind +
          (family.kind.empty() ? "\" hidden>" : "\">") + options +
-         R"(</select><label for="threshold">Threshold</label> <b data-figure="threshold"></b></p>
+         R"(</select><span><label for="threshold">Threshold</label> <b data-figure="threshold"></b></span></p>
 <input id="threshold" type="range" min="0" step="1"><p class="rules">)" +
          rules + "</p></div>\n";
 }
@@ -60,7 +60,8 @@ std::string explorer_html(const Family& family) {
              "</dt><dd data-figure=\"" + key + "\"></dd></div>";
   }
   return R"(<p class="meaning hint" hidden>Drag the threshold, use the arrow keys on it, or point at a curve. )"
-         R"(The counts are exact at every stop.</p>
+         "The counts are exact at every stop" +
+         std::string(family.kind == "class" ? ", for the chosen class against the rest" : "") + R"(.</p>
 <div id="explorer" role="group" aria-label="Threshold explorer" hidden>
 )" + controls_html(family) +
          table_html + "<dl class=\"rates\">" + rates + "</dl>\n</div>\n" +

@@ -46,7 +46,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"fnr", "", "FNR", "The share of positives that are missed."},
     {"fdr", "", "FDR", "The share of flagged rows that are negative."},
     {"false_omission_rate", "", "", "The share of unflagged rows that are positive."},
-    {"accuracy", "", "", "The share of rows that are predicted rightly."},
+    {"accuracy", "", "", "The share of rows that are predicted correctly."},
     {"balanced_accuracy", "", "", "The mean of the classes' recalls, which a common class cannot inflate."},
     {"f1", "", "F1", "The harmonic mean of precision and recall."},
     {"f_beta", "F-beta", "", "As F1, with recall weighed beta times as much as precision."},

@@ -127,7 +127,8 @@ std::vector<Headline> headlines_of(Node report) {
   } else if (task == "binomial") {
     add_headlines(all, report, {"./estimate", "./p_value", "alpha"});
   } else if (task == "logistic") {
-    add_headlines(all, report, {"roc_auc", "pseudo_r2", "lr_p_value", "aic"});
+    add_headlines(all, report, {"roc_auc"}, " on the fitted rows");
+    add_headlines(all, report, {"pseudo_r2", "lr_p_value", "aic"});
   } else if (task == "history") {
     add_headlines(all, report, {"best_epoch", "best_validation_loss", "final_validation_loss", "final_train_loss"});
   } else if (report["classes"].exists()) {

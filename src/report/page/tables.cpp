@@ -81,7 +81,8 @@ class Tables {
 
  private:
   std::string cell(Node source, const std::string& path, FigureTable& table) const {
-    const std::string value = abridged(value_text(source, path)), interval = interval_of(source, path);
+    std::string value = abridged(value_text(source, path));
+    const std::string interval = interval_of(source, path);
     if (interval.empty()) return value;
     const std::string remark = interval_ + "s are in brackets. ";
     if (table.note.find(remark) == std::string::npos) table.note += remark;

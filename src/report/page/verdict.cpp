@@ -46,7 +46,7 @@ std::string table_sentence(Node table) {
 
 std::string accuracy_sentence(Node report, Node figures) {
   if (!figures["accuracy"].defined()) return "";
-  const std::string text = percent_at(figures, "accuracy") + " of the rows are predicted rightly";
+  const std::string text = percent_at(figures, "accuracy") + " of the rows are predicted correctly";
   if (!figures["no_information_rate"].defined()) return text + ". ";
   const std::string guessing =
       " the " + percent_at(figures, "no_information_rate") + " of always guessing the commonest class. ";
@@ -73,8 +73,10 @@ std::string weakest_sentence(Node report, const char* kind, const char* key, con
 std::string multiclass_verdict(Node report) {
   std::string text = accuracy_sentence(report, report) + weakest_sentence(report, "class", "recall", "recall");
   if (const Node top = report["top_confusions"].at(0); top.exists()) {
-    text += "No mistake is commoner than taking " + quoted(top["actual"]) + " for " + quoted(top["predicted"]) + " (" +
-            count_text(top["count"].number()) + (top["count"].number() == 1 ? " row)." : " rows).");
+    const bool tied = top["count"].number() == report["top_confusions/1/count"].number();
+    text += std::string(tied ? "One of the commonest mistakes" : "The commonest mistake") + " is taking " +
+            quoted(top["actual"]) + " for " + quoted(top["predicted"]) + " (" + count_text(top["count"].number()) +
+            (top["count"].number() == 1 ? " row)." : " rows).");
   }
   return text;
 }
@@ -128,7 +130,7 @@ std::string sentences_of(Node report) {
   if (report["classes"].exists()) return multiclass_verdict(report);
   if (task != "binary") return table_sentence(report) + accuracy_sentence(report, report);
   const Node point = first_point(report);
-  const std::string text = ranking_sentence(report) + table_sentence(point);
+  std::string text = ranking_sentence(report) + table_sentence(point);
   if (point["rule"].text() == "predicted") return text + accuracy_sentence(report, point);
   if (!text.empty() || !report["mean_score"].defined()) return text;
   const double positives = report["positives"].number();

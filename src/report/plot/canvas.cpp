@@ -102,7 +102,7 @@ double text_width(std::string_view text, double size) {
 }
 
 std::string elided(std::string_view text, double width, double size) {
-  const std::string whole = printable(text);
+  std::string whole = printable(text);
   if (text_width(whole, size) <= width) return whole;
   const std::string_view view = whole;
   const auto is_inside = [&](std::size_t at) { return at < view.size() && (view[at] & 0xC0) == 0x80; };
@@ -120,11 +120,18 @@ std::string elided(std::string_view text, double width, double size) {
 
 void Canvas::line(const std::vector<Point>& points, const Pen& pen) {
   const auto is_finite = [](Point point) { return std::isfinite(point.x) && std::isfinite(point.y); };
+  // A jagged line gives up a pixel or two of detail to keep within its share of the page.
+  const bool faint = pen.opacity < 1;
+  const std::size_t most_bytes = faint ? 1000 : 6000;
   std::string path;
-  for (auto end = points.begin(); end != points.end();) {
-    const auto begin = std::find_if(end, points.end(), is_finite);
-    end = std::find_if_not(begin, points.end(), is_finite);
-    if (begin != end) path += path_through({begin, end}, pen.opacity < 1 ? 0.8 : 0.2);
+  for (int doublings = faint ? 2 : 0; doublings <= 6; ++doublings) {
+    path.clear();
+    for (auto end = points.begin(); end != points.end();) {
+      const auto begin = std::find_if(end, points.end(), is_finite);
+      end = std::find_if_not(begin, points.end(), is_finite);
+      if (begin != end) path += path_through({begin, end}, std::ldexp(0.2, doublings));
+    }
+    if (path.size() <= most_bytes) break;
   }
   if (path.empty()) return;
   body_ += fmt::format(R"(<path {} fill="none" stroke-width="{}"{} d="{}"/>)", painted("stroke", pen.ink, pen.opacity),

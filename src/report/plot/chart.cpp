@@ -8,7 +8,7 @@ namespace {
 
 constexpr double frame_top = 12;
 constexpr double frame_bottom = 292;
-constexpr double frame_right = plot_width - 14;
+constexpr double frame_right = plot_width - 24;
 constexpr double tick_size = 11;
 
 class Frame {
@@ -82,12 +82,12 @@ Plot draw_chart(About about, const Chart& chart) {
 
   const Frame frame(chart, left);
   for (const Layer& layer : chart.backdrop) frame.draw(canvas, layer);
-  double taken = frame_bottom + 20;
+  double taken = frame_bottom;
   for (const Note& note : chart.notes) {
-    const Point at = frame.place(note.at);
-    if (at.y > taken || at.y < frame_top + 14) continue;
-    canvas.text({at.x - 2, at.y - 5}, note.text, {Anchor::end, Ink::muted, 10});
-    taken = at.y - 13;
+    const double y = chart.y.place(note.y, frame_bottom, frame_top);
+    if (y > taken) continue;
+    canvas.text({frame_right + 6, y + 3.5}, note.text, {Anchor::start, Ink::muted, 10});
+    taken = y - 12;
   }
   for (const Layer& layer : chart.layers) frame.draw(canvas, layer);
 

@@ -16,10 +16,10 @@ struct Layer {
   double radius = 4.5;  ///< Of a marker.
 };
 
-/// Small text that ends just above a point.
+/// Small text to the right of the frame, where no curve can cross it.
 struct Note {
   std::string text;
-  Point at;
+  double y = 0;
 };
 
 /// Layers on two axes, with the legend below them, where it hides nothing. Lines are straight in the data's units, and
@@ -28,7 +28,7 @@ struct Chart {
   Axis x, y;
   std::vector<Layer> backdrop;  ///< Drawn first, and listed last.
   std::vector<Layer> layers;
-  std::vector<Note> notes;
+  std::vector<Note> notes;                 ///< From the bottom up.
   std::vector<std::vector<Point>> tracks;  ///< See Plot.
   bool by_threshold = false;
 };

@@ -35,11 +35,16 @@ void add_rules(Chart& chart, const Family& family) {
     for (std::size_t rule = 0; rule < std::min(rules.size(), family.kind.empty() ? most_marked : 1); ++rule) {
       const Point at = chart.tracks[index][rules[rule].stop];
       if (std::isnan(at.x + at.y)) continue;
-      if (family.kind.empty()) {
-        const Ink ink = rule < 4 ? Ink::text : Ink::pink;
-        chart.layers.push_back({{rules[rule].rule, "", {ink}, marker_shape(rule)}, {at}});
-      } else {
+      // Rules that choose the same point share a marker, since one would hide the other.
+      const auto same = std::ranges::find_if(chart.layers, [&](const Layer& layer) {
+        return layer.style.shape != Shape::line && layer.points.front().x == at.x && layer.points.front().y == at.y;
+      });
+      if (!family.kind.empty()) {
         chart.layers.push_back({{"", "", series_pen(index), Shape::circle}, {at}});
+      } else if (same != chart.layers.end()) {
+        same->style.name += ", " + rules[rule].rule;
+      } else {
+        chart.layers.push_back({{rules[rule].rule, "", {rule < 4 ? Ink::text : Ink::pink}, marker_shape(rule)}, {at}});
       }
     }
   }
@@ -84,7 +89,7 @@ double floor_of(const Family& family, const std::function<double(const Series&, 
       if (const double share = share_of(series, stop); share > 0) least = std::min(least, share);
     }
   }
-  return std::pow(10.0, std::max(std::ceil(std::log10(least) - 1.001), -12.0));
+  return std::pow(10.0, std::max(std::ceil(std::log10(least / 1.5) - 1), -12.0));
 }
 
 Chart roc_chart(const Family& family, bool logarithmic) {
@@ -109,7 +114,7 @@ void add_contours(Chart& chart, bool f1) {
       const double recall = std::pow(start, 1 - static_cast<double>(step) / steps);
       points.push_back({recall, f1 ? level * recall / (2 * recall - level) : level * level / recall});
     }
-    chart.notes.push_back({rough_text(level), points.back()});
+    chart.notes.push_back({rough_text(level), points.back().y});
     chart.backdrop.push_back({{name, "", contour_pen}, std::move(points)});
   }
 }
@@ -141,16 +146,13 @@ bool is_rare(const Family& family) {
   return std::ranges::any_of(family.named, [](const Series& one) { return one.prevalence() < rare; });
 }
 
-std::string of_each(const Family& family) {
-  if (family.kind.empty()) return "";
-  return family.kind == "class" ? " of each class against the rest" : " of each " + family.kind;
-}
-
 }  // namespace
 
 void add_ranking_plots(Plots& plots, const Family& family) {
   if (!family.has_roc()) return;
-  const std::string selection = family.selection(), each = of_each(family);
+  const std::string each = family.kind.empty() ? "" : " of each " + family.kind;
+  const std::string selection =
+      (family.kind == "class" ? " Each class stands against the rest." : "") + family.selection();
   plots.push_back(
       draw_chart({"roc", "ROC curve" + each,
                   "Positives found against false alarms, at every threshold; the top left is best." + selection},
@@ -249,7 +251,8 @@ void add_gain_plots(Plots& plots, const Family& family) {
 
 void add_slice_curves(Plots& plots, const Family& family, const std::string& name, const std::string& by) {
   if (!family.has_roc()) return;
-  const std::string caption = "A curve for each slice, with a dot at the whole set's threshold." + family.selection();
+  const std::string caption =
+      "A curve for each slice. Operating points are at the whole set's threshold." + family.selection();
   const std::string title = "Curves by " + by;
   plots.push_back(draw_chart({name + "-roc", title, caption, "ROC"}, roc_chart(family, false)));
   plots.back().tracks.clear();

@@ -15,7 +15,7 @@ std::vector<Point> points_in(Node pairs) {
 
 /// The lowest and highest loss in each of a few hundred spans, which is all of a long log that can be seen.
 std::vector<Point> envelope_of(std::vector<Point> points) {
-  constexpr std::size_t spans = 400;
+  constexpr std::size_t spans = 240;
   for (Point& point : points) point.y = std::isfinite(point.y) ? point.y : undefined;
   if (points.size() <= 2 * spans) return points;
   std::vector<Point> kept;
@@ -37,17 +37,15 @@ void add_binomial_plot(Plots& plots, Node report) {
   if (points.empty()) return;
   const double observed = report["successes"].number(), probability = report["probability"].number();
   std::vector<double> outcomes{observed};
-  double gap = points.size() > 1 ? points.back().x - points.front().x : 1, tallest = 0;
+  double tallest = 0;
   std::vector<double> gaps;
   for (std::size_t index = 0; index < points.size(); ++index) {
     if (index > 0) gaps.push_back(points[index].x - points[index - 1].x);
     outcomes.insert(outcomes.end(), {points[index].x - 0.5, points[index].x + 0.5});
     tallest = std::max(tallest, points[index].y);
   }
-  if (!gaps.empty()) {
-    std::ranges::sort(gaps);
-    gap = gaps[gaps.size() / 2];
-  }
+  std::ranges::sort(gaps);
+  const double gap = gaps.empty() ? 1 : gaps[gaps.size() / 2];
   Chart chart{axis_around("Successes", outcomes, Scale::whole, 0.02), {"Probability", 0, 1.05 * tallest}};
   const double half = std::max((points.size() > 60 ? 0.5 : 0.42) * gap, (chart.x.high - chart.x.low) / 700);
   Layer likelier{{"likelier outcomes", "", {Ink::blue, 0, "", 0.55}, Shape::patch}};
@@ -63,7 +61,8 @@ void add_binomial_plot(Plots& plots, Node report) {
   plots.push_back(
       draw_chart({"binomial", "What chance alone would give",
                   "The probability of each count if the true rate is " + rough_text(report["p"].number(), 6) +
-                      ". The p-value sums the tail: every outcome no likelier than the one observed."},
+                      ". The p-value sums the tail: every outcome no likelier than the one observed." +
+                      (gap > 1 ? " One count in " + count_text(gap) + " is drawn." : "")},
                  chart));
 }
 
@@ -80,7 +79,7 @@ void add_history_plot(Plots& plots, Node report) {
       if (!std::isnan(point.y)) losses.push_back(point.y);
     }
     const std::string column = elided(report[std::string(key) + "_column"].text(), 200);
-    layers.push_back({{name, column, {ink, points.size() > 300 ? 1.2 : 2}}, points});
+    layers.push_back({{name, column, {ink, points.size() > 150 ? 1.3 : 2}}, points});
     if (points.size() <= most_dots) layers.push_back({{"", "", {ink}, Shape::circle}, points, 3});
   }
   if (losses.empty()) return;

@@ -21,10 +21,13 @@ double opacity_of(std::size_t shade) { return 0.04 + 0.96 * static_cast<double>(
 
 /// The fullest form of a cell's value that fits `width`, if any does.
 std::string cell_text(double value, bool share, double width, double size) {
-  std::vector<std::string> forms{share ? percent_text(value) : count_text(value)};
+  const bool is_small = value < 100 && value != std::floor(value);
+  std::vector<std::string> forms{share ? percent_text(value) : is_small ? rough_text(value) : count_text(value)};
   if (share && value >= 0) {
-    const double whole = std::round(100 * value);
-    forms.push_back(whole == 0 && value > 0 ? "<1%" : whole == 100 && value < 1 ? ">99%" : count_text(whole) + '%');
+    const double tenths = std::round(1000 * value), whole = std::round(100 * value);
+    if (size < 12 && value < 0.1) forms = {tenths == 0 && value > 0 ? "<0.1%" : rough_text(tenths / 10) + '%'};
+    const std::string rounded = whole == 0 && value > 0 ? "<1" : whole == 100 && value < 1 ? ">99" : count_text(whole);
+    forms.insert(forms.end(), {rounded + '%', rounded});
   } else if (value >= 0) {
     constexpr std::array units{"", "k", "M", "G", "T", "P", "E"};
     const auto unit = static_cast<std::size_t>(std::clamp(std::log10(value) / 3, 0.0, units.size() - 1.0));
@@ -97,7 +100,7 @@ Plot draw_heat_map(About about, const HeatMap& map) {
     const Point corner = corner_of(index);
     canvas.text({corner.x + filled / 2, corner.y + filled / 2 + 0.35 * font},
                 cell_text(value, map.shares, filled, font),
-                {Anchor::middle, opacity_of(shade_of(value, largest)) > 0.62 ? Ink::paper : Ink::text, font});
+                {Anchor::middle, opacity_of(shade_of(value, largest)) > 0.68 ? Ink::paper : Ink::text, font});
   }
   const double height = draw_scale(canvas, map, largest, {left, top + side + 10}, side);
   return canvas.finish(std::move(about), width, height);

@@ -53,7 +53,7 @@ void add_slices(Plots& plots, Node report, const CurveData& data, const std::str
     for (const Node slice : report["slices"].items()) {
       if (slice["by"].text() == columns[index]) forest.rows.push_back(row_of(slice["value"].text(), slice, key));
     }
-    add_forest(plots, report, {name, figure + " by " + by, "Whether some slices are served worse than others."},
+    add_forest(plots, report, {name, (figure + " by ").append(by), "Whether some slices are served worse than others."},
                forest);
   }
 }
@@ -101,8 +101,9 @@ void add_compare(Plots& plots, Node report, const Family& family) {
       forest.rows.push_back(row_of(pair["a"].text(), pair, key));
       forest.rows.back().more = "\u2212 " + pair["b"].text();
     }
-    const std::string caption =
-        std::string(better) + " of the line, the first model is better. An interval that crosses it may be chance.";
+    const std::string caption = std::string(better) +
+                                " of the line, the first model is better. An interval that crosses it may be chance." +
+                                (forest.rows.size() > 1 ? " Intervals are not corrected for the number of pairs." : "");
     add_forest(plots, report, {file, "Differences between the models", caption, name}, forest, "largest", by_size);
   }
   add_ranking_plots(plots, family);

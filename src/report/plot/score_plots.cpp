@@ -148,14 +148,22 @@ void add_reliability(Plots& plots, const std::vector<std::pair<std::string, Node
     }
   }
   if (values.empty()) return;
+  std::string caption =
+      "Whether probabilities mean what they say: below the line they are too high. A larger dot has more rows.";
   // The probabilities of rare events would all lie in one corner.
-  if (const double largest = std::ranges::max(values); largest > 0 && largest < 0.4)
+  const auto tiny = std::ranges::count_if(values, [](double value) { return value > 0 && value < 0.003; });
+  if (const double largest = std::ranges::max(values); 3 * tiny >= std::ssize(values)) {
+    for (Axis* axis : {&chart.x, &chart.y}) {
+      *axis = axis_around(axis->title + " (log scale)", values, Scale::log, 0.08);
+      axis->high = std::min(axis->high, 1.0);
+    }
+    caption += " The bottom edge stands for no positives.";
+  } else if (largest > 0 && largest < 0.4) {
     chart.x.high = chart.y.high = 1.15 * largest;
-  chart.backdrop.push_back({{"perfectly calibrated", "", reference_pen}, {{0, 0}, {1, 1}}});
-  plots.push_back(draw_chart({"reliability", "Reliability",
-                              "Whether probabilities mean what they say: below the line they are too high. A larger "
-                              "dot has more rows."},
-                             chart));
+  }
+  chart.backdrop.push_back(
+      {{"perfectly calibrated", "", reference_pen}, {{chart.x.low, chart.x.low}, {chart.x.high, chart.x.high}}});
+  plots.push_back(draw_chart({"reliability", "Reliability", caption}, chart));
 }
 
 }  // namespace scoresweep::detail::visual
