@@ -6,6 +6,8 @@
 #include "cli/mpi_job.hpp"
 #include "eval/engine.hpp"
 #include "io/table_writers.hpp"
+#include "report/escape.hpp"
+#include "report/page.hpp"
 
 namespace scoresweep::detail {
 
@@ -39,13 +41,15 @@ ExitStatus run_compare(Arguments arguments, Cluster* cluster) {
     throw feed.located(error);
   }
   const auto curves = [&](const CurveSink& sink) { evaluator.curve(sink, output.curve_points); };
+  CurveFormat format{extension_of(output.curve), options.names};
+  if (format.extension == ".csv") format.classes = without_formulas(options.names);
   if (!output.curve.empty())
-    leads ? write_curves(*outputs.file(output.curve), {extension_of(output.curve), options.names}, curves)
-          : curves([](auto /*points*/) {});
+    leads ? write_curves(*outputs.file(output.curve), format, curves) : curves([](auto /*points*/) {});
+  const CurveData plotted = outputs.wants_plots() ? curve_data_of(evaluator, report) : CurveData();
   progress.finish();
   Document document = document_of(report, options);
   document["run"] = stopwatch.run(arguments, report.backend, dataset.files());
-  return outputs.finish(document);
+  return outputs.finish(document, plotted);
 }
 
 }  // namespace scoresweep::detail

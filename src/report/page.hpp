@@ -26,7 +26,10 @@ CurveData curve_data_of(TaskEvaluator& evaluator, const TaskReport& report) {
     for (const auto& one : report.per_class) keys.push_back({one.roc_auc, report.score_type});
   } else {
     if (std::isnan(report.distinct_scores)) return data;
-    keys.push_back({report.roc_auc, report.score_type});
+    for (const auto& slice : report.slices) keys.push_back({slice.roc_auc, report.score_type, slice.by});
+    Task& task = Access::engine(evaluator).task();
+    data.slices = collect_curves([&](const CurveSink& sink, Index points) { task.slice_curves(sink, points); }, keys);
+    keys = {{report.roc_auc, report.score_type}};
   }
   data.curves = collect_curves([&](const CurveSink& sink, Index points) { evaluator.curve(sink, points); }, keys);
   return data;

@@ -29,13 +29,30 @@ class PageTest(ProgramTest):
         heat_maps = {"confusion", "confusion-by-row", "confusion-by-column"}
         self.run_program("binary", *FRAUD, "--save", "fraud.sweep")
         return [
-            (["binary", *FRAUD, "--by", "country"], two_classes | heat_maps | {"slices"}),
+            (["binary", *FRAUD, "--by", "country"], two_classes | heat_maps | {"slices", "slices-roc"}),
             (["merge", "fraud.sweep"], two_classes | {"rates-by-threshold", "score-distributions"}),
             (["binary", rows, "--predicted", "guess", "--label", "y"], heat_maps | {"rates"}),
             (["multiclass", *ANIMALS], curves | heat_maps | {"classes"}),
             (["multilabel", rows, "--score", "p,q", "--label", "y,z"], curves | {"classes-recall"}),
+            (
+                ["compare", rows, "--score", "p", "--score", "q", "--label", "y"],
+                two_classes | {"differences", "models"},
+            ),
             (["confusion", "--tp", 99, "--fp", 1, "--fn", 0, "--tn", 0], heat_maps | {"rates"}),
+            (["binomial", 8, 10], {"binomial"}),
+            (["logistic", rows, "--label", "y", "--features", "p,q"], {"coefficients", "odds-ratios"}),
+            (["history", self.training_log()], {"loss"}),
         ]
+
+    def training_log(self):
+        """Its best epoch is 12."""
+        epochs = range(1, 31)
+        return self.table(
+            "log.csv",
+            epoch=epochs,
+            loss=[2 / epoch for epoch in epochs],
+            val_loss=[0.5 + (epoch - 12) ** 2 / 100 for epoch in epochs],
+        )
 
     def many_classes(self, count, name="a class with a name that is far too long for any plot, number {}"):
         generator = random.Random(1)
@@ -65,4 +82,17 @@ class PageTest(ProgramTest):
             ["multiclass", rows, "--label", "<u id=x>", "--predicted", "guess"],
             ["binary", rows, "--score", "<b>p", "--label", "label", "--by", "<u id=x>", "--group", "guess"],
             ["binary", rows, "--score", "<b>p", "--label", "guess", "--positive", MARKUP[0]],
+            [
+                "compare",
+                rows,
+                "--score",
+                "<i >m=1",
+                "--score",
+                "<b>p",
+                "--label",
+                "guess",
+                "--positive",
+                MARKUP[0],
+            ],
+            ["logistic", rows, "--label", "label", "--features", "<b>p,<u id=x>", "--categorical", "<u id=x>"],
         ]

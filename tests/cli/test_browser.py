@@ -157,6 +157,13 @@ class InChromium(PageTest):
         self.assertGreater(float(self.threshold()), 0.5)
         self.expect_the_programs_figures(*words, within=("per_class", 1))
 
+    def test_each_model_can_be_explored(self):
+        self.open("compare", *FRAUD, "--score", "amount")
+        for key in "Tab", "ArrowDown", "Tab", "ArrowRight":
+            self.browser.press(key)
+        self.assertGreater(float(self.threshold()), 1)
+        self.expect_the_programs_figures("binary", FRAUD[0], "--score", "amount", "--label", "is_fraud")
+
     def test_without_a_script_all_else_shows(self):
         self.open("multiclass", *ANIMALS)
         with_script = [self.visible(kind) for kind in ("svg", "article", ".headlines div", ".facts")]

@@ -48,7 +48,7 @@ class Pages(PageTest):
         (left, bottom), (right, top) = points[0], points[-1]
         shares = [((x - left) / (right - left), (y - bottom) / (top - bottom)) for x, y in points]
         self.assertEqual(shares, [(0, 0), (0.5, 0.5), (0.5, 1), (1, 1)])
-        self.assertLessEqual({"AUC 0.6250", "chance", "best-f1"}, set(self.labels_of(plot)))
+        self.assertLessEqual({"AUC 0.6250", "chance", "best-f1, best-youden"}, set(self.labels_of(plot)))
 
     def test_the_heat_map_has_counts_and_shares(self):
         plots = self.plots_of("confusion", "--tp", 30, "--fn", 10, "--fp", 20, "--tn", 40)
@@ -58,6 +58,27 @@ class Pages(PageTest):
             ("confusion-by-column", ["60%", "20%", "40%", "80%"]),
         ):
             self.assertEqual(self.labels_of(plots[name])[6:10], cells)
+
+    def test_the_legends_carry_the_results(self):
+        by_country = self.report("binary", *FRAUD, "--by", "country")["slices"]
+        self.assertLessEqual(
+            {f"{one['value']} (AUC {one['roc_auc']:.4f})" for one in by_country},
+            set(self.labels_of(self.plots_of("binary", *FRAUD, "--by", "country")["slices-roc"])),
+        )
+        self.assertIn("best epoch (12)", self.labels_of(self.plots_of("history", self.training_log())["loss"]))
+        models = "compare", *FRAUD, "--score", "amount"
+        difference = self.report(*models)["pairs"][0]["roc_auc_difference"]
+        self.assertIn(f"{difference:.4f}", self.labels_of(self.plots_of(*models)["differences"]))
+
+    def test_the_binomial_tail_is_both_ends(self):
+        plot = self.plots_of("binomial", 8, 10)["binomial"]
+        self.assertIn("the tail (p-value 0.1094)", self.labels_of(plot))
+        heights = {}
+        for ink in "blue", "red":
+            path = next(one.get("d") for one in plot.iter(SVG + "path") if one.get("class") == "fill " + ink)
+            levels = [float(pair.split()[1]) for pair in path[1:-1].split("L")]
+            heights[ink] = sum(levels[0] - level for level in levels) / 2
+        self.assertAlmostEqual(heights["red"] / (heights["red"] + heights["blue"]), 112 / 1024, delta=0.001)
 
     def test_pages_stay_small(self):
         self.assertIn("confusion-overview", self.plots_of(*self.many_classes(1000, "&<>" * 50 + "{}")))
@@ -133,9 +154,8 @@ class Pages(PageTest):
 class Names(PageTest):
     def test_no_control_or_markup_gets_through(self):
         for words in self.marked_up():
-            done = self.run_program(
-                *words, "--plot", "--plots", ".", *(f"-or.{kind}" for kind in ("html", "md", "json", "txt"))
-            )
+            outputs = ["--plots", ".", *(f"-or.{kind}" for kind in ("html", "md", "json", "txt"))]
+            done = self.run_program(*words, *outputs, *(["--plot"] if words[0] != "logistic" else []))
             files = [*self.folder.glob("r.*"), *self.folder.glob("*.svg")]
             self.assertGreater(len(files), 6)
             for text in done.stdout, done.stderr, *(self.text_of(path) for path in files):
@@ -154,7 +174,7 @@ class Names(PageTest):
         self.assertEqual(sorted(self.report(*self.marked_up()[0])["classes"]), sorted(MARKUP))
 
     def test_no_formula_reaches_a_spreadsheet(self):
-        classes, groups, _ = self.marked_up()
+        classes, groups, *_ = self.marked_up()
         self.run_program(*classes, "--matrix", "matrix.csv", "-o", "report.csv")
         self.run_program(*groups, "--group-table", "groups.csv")
         self.run_program(

@@ -145,7 +145,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"iterations", "Iterations", "", "The steps that the fit took.", Form::count},
     {"converged", "Converged", "", "Whether the fit settled on its maximum.", Form::yes_no},
 
-    {"best_epoch", "Best epoch", "", "Where validation loss was lowest, as the log numbers it.", Form::count},
+    {"best_epoch", "Best epoch", "", "Where validation loss was lowest, as the log numbers it.", Form::exact},
     {"best_validation_loss", "Best validation loss", "", "The loss on held-out data at the best epoch."},
     {"final_validation_loss", "Final validation loss", "", "The last loss on held-out data."},
     {"final_train_loss", "Final training loss", "", "The last loss on the data that the model learns from."},

@@ -38,9 +38,10 @@ std::string header_html(const Summary& summary) {
   std::string html = "<header>" + element("h1", summary.title) + element("p", summary.subject, "subject") +
                      element("p", summary.verdict, "verdict") + "\n<dl class=\"headlines\">\n";
   for (const auto& [name, value, interval, meaning] : summary.headlines) {
-    html += "<div>" + element("dt", name) + element("dd", value, "value") +
-            element("dd", interval.empty() ? "" : summary.interval_name + ' ' + interval, "interval") +
-            element("dd", meaning, "meaning") + "</div>\n";
+    html += "<div>" + element("dt", name) + element("dd", value, "value");
+    if (!interval.empty())
+      html += "<dd class=\"interval\">" + element("small", summary.interval_name) + element("span", interval) + "</dd>";
+    html += element("dd", meaning, "meaning") + "</div>\n";
   }
   html += "</dl>\n";
   if (!summary.warnings.empty()) {

@@ -156,7 +156,7 @@ void Canvas::boxes(const std::vector<Point>& corners, Point size, Ink ink, doubl
 }
 
 void Canvas::marker(Point at, Shape shape, Ink ink, double radius, double opacity) {
-  if (!std::isfinite(at.x + at.y)) return;
+  if (!std::isfinite(at.x + at.y + radius)) return;
   const auto [x, y] = at;
   const double side = 0.9 * radius, reach = 1.25 * radius;
   if (shape == Shape::square) return boxes({{x - side, y - side}}, {2 * side, 2 * side}, ink, opacity);

@@ -23,7 +23,8 @@ class Frame {
     const auto& [name, detail, pen, shape] = layer.style;
     std::vector<Point> placed;
     for (std::size_t index = 0; index < layer.points.size(); ++index) {
-      if (shape == Shape::line && index > 0) bend(layer.points[index - 1], layer.points[index], 40, placed);
+      if (chart_.bends && shape == Shape::line && index > 0)
+        bend(layer.points[index - 1], layer.points[index], 40, placed);
       placed.push_back(place(layer.points[index]));
     }
     if (shape == Shape::line) return canvas.line(placed, pen);
@@ -41,8 +42,7 @@ class Frame {
     const Point middle{from.x / 2 + to.x / 2, from.y / 2 + to.y / 2};
     const Point start = place(from), end = place(to), at = place(middle);
     const double length = std::hypot(end.x - start.x, end.y - start.y);
-    const bool linear = chart_.x.scale <= Scale::whole && chart_.y.scale <= Scale::whole;
-    if (linear || !(length > 6)) return;
+    if (!(length > 6)) return;
     bend(from, middle, depth - 1, placed);
     placed.push_back(at);
     bend(middle, to, depth - 1, placed);

@@ -22,8 +22,7 @@ struct Note {
   double y = 0;
 };
 
-/// Layers on two axes, with the legend below them, where it hides nothing. Lines are straight in the data's units, and
-/// so may bend on a scale that is not linear.
+/// Layers on two axes, with the legend below them, where it hides nothing.
 struct Chart {
   Axis x, y;
   std::vector<Layer> backdrop;  ///< Drawn first, and listed last.
@@ -31,6 +30,8 @@ struct Chart {
   std::vector<Note> notes;                 ///< From the bottom up.
   std::vector<std::vector<Point>> tracks;  ///< See Plot.
   bool by_threshold = false;
+  /// Lines are straight in the data's units, as a tie is in ROC space, and so bend on a scale that is not linear.
+  bool bends = false;
 };
 
 Plot draw_chart(About about, const Chart& chart);

@@ -58,6 +58,7 @@ void add_rules(Chart& chart, const Family& family) {
 
 Chart chart_of(const Family& family, Axis x, Axis y, const Projection& projection) {
   Chart chart{std::move(x), std::move(y)};
+  chart.bends = chart.x.scale != Scale::linear;
   const auto line_of = [&](const Series& series) {
     return projection.in_steps ? series.precision_recall() : track_of(series, projection);
   };
