@@ -85,6 +85,7 @@ void Outputs::open(const std::string& flag, const std::string& path, const std::
     throw InputError(fmt::format("cannot write {} {}\nIts name must end in {}.", flag, path,
                                  extensions.size() > 1 ? "one of " + listed(extensions) : extensions.front()));
   }
+  require_writer(path);
   if (!active_) return;
   require_unused(flag, path);
   files_[path] = OutputFile::create(path);

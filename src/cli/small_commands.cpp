@@ -18,7 +18,7 @@ Document from_counts(const Arguments& a) {
   Warnings warnings;
   warn_if_accuracy_flatters(rates, warnings);
   explain_undefined(rates, "", warnings);
-  return document_of_counts(rates, warnings);
+  return document_of_counts(rates, warnings, a.options);
 }
 
 Document from_matrix(const Arguments& a) {
@@ -27,7 +27,7 @@ Document from_matrix(const Arguments& a) {
   MatrixFile matrix = read_matrix(a.data.files.front(), a.orientation == "actual-rows");
   for (std::string& name : matrix.classes) name = std::string(with_formula(name));
   try {
-    return document_of_counts(confusion(matrix.cells, {a.options, matrix.classes}), a.orientation);
+    return document_of_counts(confusion(matrix.cells, {a.options, matrix.classes}), a.orientation, a.options);
   } catch (const InputError& error) {
     throw InputError(a.data.files.front() + ": " + error.problem());
   }
