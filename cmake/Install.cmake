@@ -41,6 +41,9 @@ install(CODE "scoresweep_write_manual(\"${manuals}/man1\" \"${PROJECT_SOURCE_DIR
 install(FILES scripts/completion.sh DESTINATION ${data}/bash-completion/completions RENAME scoresweep ${part})
 
 if(SKBUILD)
+  if(TARGET scoresweep_arrow) # the prefix that has fmt may have another release's headers
+    target_include_directories(scoresweep_arrow SYSTEM BEFORE PRIVATE ${SCORESWEEP_ARROW_INCLUDE_DIR})
+  endif()
   if(modules)
     install(TARGETS ${modules} LIBRARY DESTINATION ${prefix}lib/scoresweep ${part})
   endif()

@@ -5,10 +5,20 @@ that come in batches. `scoresweep.metrics` has scikit-learn's classification met
 """
 
 from . import _native, metrics
-from ._counts import confusion, devices
+from ._calls import binomial, confusion, devices, logistic
+from ._compare import CompareEvaluator, compare
 from ._errors import InputError, MachineError
 from ._many_classes import MulticlassEvaluator, MultilabelEvaluator, multiclass, multilabel
-from ._reports import BinaryReport, ConfusionReport, Curve, MulticlassReport, MultilabelReport
+from ._reports import (
+    BinaryReport,
+    BinomialReport,
+    CompareReport,
+    ConfusionReport,
+    Curve,
+    LogisticReport,
+    MulticlassReport,
+    MultilabelReport,
+)
 from ._two_classes import BinaryEvaluator, binary
 
 __version__: str = _native.version
@@ -16,17 +26,24 @@ __version__: str = _native.version
 __all__ = [
     "BinaryEvaluator",
     "BinaryReport",
+    "BinomialReport",
+    "CompareEvaluator",
+    "CompareReport",
     "ConfusionReport",
     "Curve",
     "InputError",
+    "LogisticReport",
     "MachineError",
     "MulticlassEvaluator",
     "MulticlassReport",
     "MultilabelEvaluator",
     "MultilabelReport",
     "binary",
+    "binomial",
+    "compare",
     "confusion",
     "devices",
+    "logistic",
     "metrics",
     "multiclass",
     "multilabel",

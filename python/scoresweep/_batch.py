@@ -105,7 +105,7 @@ class Batch:
     def give(self, piece: dict[str, Array], evaluator: _native.Evaluator) -> None:
         on_device = [array.values for array in piece.values() if isinstance(array.values, DeviceArray)]
         if not on_device:
-            views, _copies = self._views(piece, 0)
+            views, _copies = self.views(piece, 0)
             return evaluator.update(views, -1, 0)
         device = on_device[0].device
         streams = {values.stream for values in on_device}
@@ -113,14 +113,14 @@ class Batch:
         others = {other or LEGACY_STREAM for other in streams} - {stream}
         for other in others:
             _native.order_streams(device, other, stream)
-        views, _copies = self._views(piece, stream)
+        views, _copies = self.views(piece, stream)
         evaluator.update(views, device, stream)
         for other in others:
             _native.order_streams(device, stream, other)
         if None in streams:  # the producer may reuse the memory on a stream that cannot be made to wait
             _native.wait_for(device, stream)
 
-    def _views(self, piece: dict[str, Array], stream: int) -> tuple[dict[str, View], list[Values]]:
+    def views(self, piece: dict[str, Array], stream: int) -> tuple[dict[str, View], list[Values]]:
         """The views are valid while the list lives."""
         views: dict[str, View] = {}
         held = []

@@ -24,9 +24,10 @@ class MachineError(RuntimeError):
 
 _ARGUMENTS = {"score": "scores", "label": "labels", "weight": "weights", "group": "groups", "cluster": "clusters"}
 _FLAGS = (
-    "at|backend|baseline|beta|binning|bins|bootstrap|by|classes|clusters?|confidence|curve-points|device-memory|"
-    "devices|groups?|ignore-label|labels?|logits|lower-is-positive|match-case|memory|missing|negative-rate|negatives|"
-    "only|ovo|partial-auc|positives?|power-mean|predicted|scores?|scratch|seed|threads|top-k|weights?|zero-division"
+    "alpha|at|backend|baseline|beta|binning|bins|bootstrap|by|categorical|classes|clusters?|confidence|curve-points|"
+    "device-memory|devices|features|groups?|ignore-label|labels?|logits|lower-is-positive|match-case|memory|missing|"
+    "negative-rate|negatives|only|ovo|p|partial-auc|positives?|power-mean|predicted|scores?|scratch|seed|threads|"
+    "top-k|weights?|zero-division"
 )
 _FLAG = re.compile(rf"(?<![\w'-])--({_FLAGS})(?![\w-])(?: (drop|cpu|cuda|ranking|mass)\b)?")
 

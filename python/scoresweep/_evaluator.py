@@ -78,7 +78,10 @@ class Evaluator(Generic[TaskReport]):
 
     def _release_reports(self) -> None:
         for report in list(self._reports):
-            report._traced()
+            try:
+                report._traced()
+            except RuntimeError:  # the evaluator has failed since, which must not stop a reset
+                report._source = None
         self._reports.clear()
 
     def _add(self, batch: Batch, **proposed: Any) -> None:

@@ -298,6 +298,17 @@ class MultilabelSlice(Slice, MultilabelFigures): ...
 class CompareSlice(Slice, CompareFigures): ...
 
 
+class Coefficient(Figures):
+    name: str
+    estimate: float
+    std_error: float
+    z: float
+    p_value: float
+    ci: Interval
+    odds_ratio: float
+    odds_ratio_ci: Interval
+
+
 class Run(Figures):
     version: str
     backend: str
@@ -324,6 +335,7 @@ _NESTED: dict[str, type[Figures]] = {
     "ovo": OneVsOne,
     "models": Model,
     "pairs": Pair,
+    "coefficients": Coefficient,
     "run": Run,
     **dict.fromkeys(("macro", "weighted", "micro", "samples"), Averages),
 }

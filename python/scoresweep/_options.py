@@ -22,7 +22,17 @@ class RateOptions(TypedDict, total=False):
     confidence: float
 
 
-class Options(RateOptions, total=False):
+class Resources(TypedDict, total=False):
+    backend: Literal["auto", "cpu", "cuda"]
+    devices: int | Iterable[int] | None
+    threads: int | None
+    memory: int | str | None
+    device_memory: int | str | None
+    scratch: str | os.PathLike[str] | None
+    expected_rows: int | None
+
+
+class Options(RateOptions, Resources, total=False):
     logits: bool
     bins: int
     binning: Literal["width", "mass"]
@@ -33,13 +43,6 @@ class Options(RateOptions, total=False):
     missing: Literal["error", "drop"]
     ignore_label: Label | None
     curve_points: int | None
-    backend: Literal["auto", "cpu", "cuda"]
-    devices: int | Iterable[int] | None
-    threads: int | None
-    memory: int | str | None
-    device_memory: int | str | None
-    scratch: str | os.PathLike[str] | None
-    expected_rows: int | None
 
 
 class BinaryOptions(Options, total=False):
@@ -66,6 +69,14 @@ class CompareOptions(BinaryOptions, total=False):
     baseline: str | None
 
 
+class LogisticOptions(Resources, total=False):
+    categorical: str | Iterable[str] | None
+    positive: Label | None
+    missing: Literal["error", "drop"]
+    ignore_label: Label | None
+    confidence: float
+
+
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
@@ -89,6 +100,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "devices": _listed,
     "top_k": _listed,
     "classes": _labels,
+    "categorical": _labels,
     "positive": label_text,
     "ignore_label": label_text,
     "zero_division": label_text,

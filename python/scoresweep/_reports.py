@@ -185,3 +185,34 @@ class CompareReport(Report, _figures.CompareFigures):
 
 class ConfusionReport(Report, _figures.Rates):
     """The report of `confusion` on four counts."""
+
+
+class BinomialReport(Report):
+    """The report of `binomial`."""
+
+    probability: float
+    p_value: float
+    p_value_greater: float
+    p_value_less: float
+    estimate: float
+    ci: _figures.Interval
+    alpha: float
+    reject: bool
+
+
+class LogisticReport(Report, _figures.Counted):
+    """The report of `logistic`."""
+
+    positive_class: str
+    positives: int
+    coefficients: list[_figures.Coefficient]
+    reference_levels: list[str]
+    log_likelihood: float
+    null_log_likelihood: float
+    lr_statistic: float
+    lr_p_value: float
+    pseudo_r2: float
+    aic: float
+    roc_auc: float
+    converged: bool
+    iterations: int

@@ -139,3 +139,11 @@ assert scoresweep.binary(DLPack(rows % 2 == 0), DLPack(rows.astype("f4")), curve
     counts = json.loads((tmp_path / "counts.json").read_text())
     assert counts["d2h_bytes"] < 50_000
     assert counts["h2d_bytes"] < 5 * 200_000 + 50_000  # the test's own upload
+
+
+def test_compare_and_logistic(sample, rng):
+    labels, scores = sample
+    models = {"old": scores, "new": scores + rng.random(300)}
+    for call in (scoresweep.compare, scoresweep.logistic):
+        report = call(DLPack(labels), {name: CudaInterface(one) for name, one in models.items()})
+        assert figures(report) == figures(call(labels, models))

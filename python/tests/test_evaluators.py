@@ -14,7 +14,10 @@ import scoresweep
 from scoresweep import BinaryEvaluator, InputError, MulticlassEvaluator, MultilabelEvaluator
 
 TASKS = {
-    "binary": (BinaryEvaluator, dict(at=["max-fpr=0.1", "best-f1"], beta=2, partial_auc=0.2, bins=4)),
+    "binary": (
+        BinaryEvaluator,
+        dict(at=["max-fpr=0.1", "best-f1"], beta=2, partial_auc=0.2, bins=4, binning="mass", confidence=0.9),
+    ),
     "multiclass": (MulticlassEvaluator, dict(top_k=2, ovo=True, logits=True, zero_division="skip", power_mean=0.5)),
     "multilabel": (MultilabelEvaluator, dict(at="best-f1", only=["ranking", "confusion"], zero_division=1)),
 }

@@ -15,7 +15,7 @@ import scoresweep
 from scoresweep import InputError
 
 
-@pytest.mark.parametrize("name", ["binary", "multiclass", "multilabel", "confusion"])
+@pytest.mark.parametrize("name", ["binary", "multiclass", "multilabel", "confusion", "binomial"])
 def test_docstring_examples(name):
     (example,) = doctest.DocTestFinder().find(getattr(scoresweep, name), globs=vars(scoresweep).copy())
     assert doctest.DocTestRunner().run(example) == (0, 1)

@@ -72,16 +72,20 @@ void offer(OptionReader& in, RateOptions& options) {
   in.take("confidence", options.confidence);
 }
 
+void offer(OptionReader& in, Resources& resources) {
+  in.choose("backend", resources.backend, {"auto", "cpu", "cuda"});
+  in.take("threads", resources.threads);
+  in.take("memory", resources.memory);
+  in.take("expected_rows", resources.expected_rows);
+  in.take("devices", resources.devices);
+  in.take("device_memory", resources.device_memory);
+  in.take("scratch", resources.scratch);
+}
+
 void offer(OptionReader& in, Options& options) {
+  offer(in, static_cast<Resources&>(options));
   offer(in, static_cast<RateOptions&>(options));
-  in.choose("backend", options.backend, {"auto", "cpu", "cuda"});
-  in.take("threads", options.threads);
-  in.take("memory", options.memory);
   in.take_families("only", options.only);
-  in.take("expected_rows", options.expected_rows);
-  in.take("devices", options.devices);
-  in.take("device_memory", options.device_memory);
-  in.take("scratch", options.scratch);
   in.take("logits", options.logits);
   in.take("bins", options.bins);
   in.choose("binning", options.binning, {"width", "mass"});
@@ -125,6 +129,16 @@ void offer(OptionReader& in, CompareOptions& options) {
   in.take("baseline", options.baseline);
 }
 
+void offer(OptionReader& in, LogisticOptions& options) {
+  offer(in, static_cast<Resources&>(options));
+  in.take("features", options.features);
+  in.take("categorical", options.categorical);
+  in.take("positive", options.positive);
+  in.choose("missing", options.missing, {"error", "drop"});
+  in.take("ignore_label", options.ignore_label);
+  in.take("confidence", options.confidence);
+}
+
 template <class TaskOptions>
 void take_all(const nb::dict& given, TaskOptions& options) {
   OptionReader in(given);
@@ -139,6 +153,7 @@ void take_options(const nb::dict& given, BinaryOptions& options) { take_all(give
 void take_options(const nb::dict& given, MulticlassOptions& options) { take_all(given, options); }
 void take_options(const nb::dict& given, MultilabelOptions& options) { take_all(given, options); }
 void take_options(const nb::dict& given, CompareOptions& options) { take_all(given, options); }
+void take_options(const nb::dict& given, LogisticOptions& options) { take_all(given, options); }
 
 MatrixView BatchReader::view_of(nb::handle view) {
   constexpr int address = 0, size = 1, type = 2, on_device = 3, names = 4, columns = 5, inner = 6;
@@ -199,5 +214,10 @@ void BatchReader::read(MultilabelBatch& batch) {
 }
 
 void BatchReader::read(CompareBatch& batch) { take_two_classes(batch); }
+
+void BatchReader::read(ArrayView& labels, std::vector<ArrayView>& features) {
+  take("labels", labels);
+  take("features", features);
+}
 
 }  // namespace scoresweep::detail::python

@@ -14,6 +14,7 @@ void take_options(const nb::dict& given, BinaryOptions& options);
 void take_options(const nb::dict& given, MulticlassOptions& options);
 void take_options(const nb::dict& given, MultilabelOptions& options);
 void take_options(const nb::dict& given, CompareOptions& options);
+void take_options(const nb::dict& given, LogisticOptions& options);
 
 /// Reads a dict from a batch's members to their views. It must outlive the batch, whose names it holds.
 class BatchReader {
@@ -24,6 +25,7 @@ class BatchReader {
   void read(MulticlassBatch& batch);
   void read(MultilabelBatch& batch);
   void read(CompareBatch& batch);
+  void read(ArrayView& labels, std::vector<ArrayView>& features);
 
  private:
   MatrixView view_of(nb::handle view);

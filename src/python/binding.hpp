@@ -17,6 +17,7 @@ namespace scoresweep::detail::python {
 
 namespace nb = nanobind;
 
+void bind_areas(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_arrow(nb::module_& module);
 void bind_evaluators(nb::module_& module);

@@ -236,6 +236,7 @@ void bind_evaluators(nb::module_& module) {
   bind<BinaryEvaluator, BinaryOptions, BinaryBatch>(module, "Binary");
   bind<MulticlassEvaluator, MulticlassOptions, MulticlassBatch>(module, "Multiclass");
   bind<MultilabelEvaluator, MultilabelOptions, MultilabelBatch>(module, "Multilabel");
+  bind<CompareEvaluator, CompareOptions, CompareBatch>(module, "Compare");
   module.def("file_holding", file_holding);
 }
 

@@ -73,6 +73,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   nb::set_leak_warnings(false);  // frameworks often keep objects past the interpreter's end
   nb::register_exception_translator(translate);
   module.attr("version") = scoresweep::version();
+  bind_areas(module);
   bind_arrays(module);
   bind_arrow(module);
   bind_evaluators(module);

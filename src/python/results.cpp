@@ -28,11 +28,11 @@ nb::object rates_of_counts(Amount tp, Amount fp, Amount fn, Amount tn, const nb:
   std::vector<std::string> warnings;
   warn_if_accuracy_flatters(rates, warnings);
   explain_undefined(rates, "", warnings);
-  return object_of(document_of_counts(rates, warnings));
+  return object_of(document_of_counts(rates, warnings, options));
 }
 
-MulticlassReport report_of_cells(const std::vector<Index>& actual, const std::vector<Index>& predicted,
-                                 const std::vector<Amount>& counts, const nb::dict& given) {
+nb::object report_of_cells(const std::vector<Index>& actual, const std::vector<Index>& predicted,
+                           const std::vector<Amount>& counts, const nb::dict& given) {
   MulticlassOptions options;
   take_options(given, options);
   std::vector<ConfusionCell> cells(counts.size());
@@ -40,7 +40,26 @@ MulticlassReport report_of_cells(const std::vector<Index>& actual, const std::ve
     cells[cell] = {actual.at(cell), predicted.at(cell), exact(counts[cell])};
   MulticlassReport report;
   unlocked([&] { report = confusion(cells, options); });
-  return report;
+  return object_of(document_of_counts(report, "actual-rows", options));
+}
+
+nb::object binomial_test(std::uint64_t successes, std::uint64_t trials, double p, double alpha,
+                         std::optional<double> confidence) {
+  return object_of(document_of(binomial(successes, trials, {p, alpha, confidence})));
+}
+
+nb::object logistic_fit(const nb::dict& views, const nb::dict& given) {
+  LogisticOptions options;
+  take_options(given, options);
+  BatchReader reader(views);
+  ArrayView labels;
+  std::vector<ArrayView> features;
+  reader.read(labels, features);
+  LogisticReport report;
+  unlocked([&] { report = logistic(labels, features, options); });
+  Document document = document_of(report, options);
+  document["run"] = {{"version", version()}, {"backend", report.backend}};
+  return object_of(document);
 }
 
 }  // namespace
@@ -141,17 +160,15 @@ nb::dict cells_of(const MulticlassReport& report) {
 }
 
 void bind_documents(nb::module_& module) {
-  using Indices = const std::vector<Index>&;
   module.def("devices", [] {
     std::vector<Device> found;
     unlocked([&] { found = devices(); });
     return object_of(document_of(found));
   });
   module.def("rates_of_counts", rates_of_counts);
-  module.def("report_of_cells",
-             [](Indices actual, Indices predicted, const std::vector<Amount>& counts, const nb::dict& given) {
-               return object_of(document_of_counts(report_of_cells(actual, predicted, counts, given), "actual-rows"));
-             });
+  module.def("report_of_cells", report_of_cells);
+  module.def("binomial", binomial_test, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("logistic", logistic_fit);
   module.def("text_of", [](const std::string& json) { return text_of(report_text(Document::parse(json), true)); });
   module.def(
       "html_of",

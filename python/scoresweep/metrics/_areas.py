@@ -41,26 +41,26 @@ _ONE_CLASS = "Only one class is present in y_true. ROC AUC score is not defined 
 
 
 def _roc_area(max_fpr: float | None) -> Area:
-    limit = {} if max_fpr in (None, 1) else {"partial_auc": max_fpr}
-
     def area(truth: NDArray[np.bool_], scores: Values, weights: Weights) -> float:
-        report = _engine.two_classes(truth, scores, weights, only=["ranking"], **limit).compute()
-        if report["roc_auc"] is not None:
-            return float(report["partial_auc_standardized" if limit else "roc_auc"])
-        if truth.all() or not truth.any():
-            warn(_ONE_CLASS)
+        if max_fpr in (None, 1):
+            found = _engine.area("roc_auc", truth, scores, weights)
         else:
-            warn(NO_NEGATIVES if report["positives"] else NO_POSITIVES)
-        return math.nan
+            report = _engine.two_classes(truth, scores, weights, only=["ranking"], partial_auc=max_fpr).compute()
+            found = math.nan if report["roc_auc"] is None else report["partial_auc_standardized"]
+        if math.isnan(found) and (weights is None or truth.all() or not truth.any()):
+            warn(_ONE_CLASS)
+        elif math.isnan(found):
+            warn(NO_NEGATIVES if np.logical_and(truth, np.asarray(weights)).any() else NO_POSITIVES)
+        return found
 
     return area
 
 
 def _precision_area(truth: NDArray[np.bool_], scores: Values, weights: Weights) -> float:
-    area = _engine.two_classes(truth, scores, weights, only=["ranking"]).compute()["average_precision"]
-    if area is None:
+    area = _engine.area("average_precision", truth, scores, weights)
+    if math.isnan(area):
         warn(NO_RECALL, UserWarning)
-    return float(area or 0)
+    return 0.0 if math.isnan(area) else area
 
 
 def _roc_area_of_rows(truth: NDArray[np.bool_], scores: Values, max_fpr: float | None) -> NDArray[np.float64]:

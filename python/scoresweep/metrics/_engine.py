@@ -46,6 +46,17 @@ def two_classes(truth: NDArray[Any], scores: Values, weights: NDArray[Any] | Non
     return evaluate(_native.Binary, [{"labels": truth, "scores": scores, "weights": weights}], **options)
 
 
+def area(name: str, truth: NDArray[np.bool_], scores: Values, weights: NDArray[Any] | None) -> float:
+    """`roc_auc` or `average_precision`, or NaN. Plain rows on the host take a sweep that finds nothing else."""
+    if weights is None and isinstance(scores, np.ndarray):
+        batch = Batch(labels=truth, scores=scores)
+        views, _copies = batch.views({field: column.chunks[0] for field, column in batch.columns.items()}, 0)
+        batch.count_rows()
+        return _native.areas_of(views, _resources(batch))[name]
+    found = two_classes(truth, scores, weights, only=["ranking"]).compute()[name]
+    return math.nan if found is None else float(found)
+
+
 def many_classes(
     places: NDArray[Any], scores: Values, weights: NDArray[Any] | None = None, **options: Any
 ) -> dict[str, Any]:
