@@ -17,9 +17,10 @@ std::string compact(const Document& value) {
   if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x7F; })) return text;
   std::string escaped;
   for (std::string_view rest = text; !rest.empty();) {
-    const char* const start = rest.data();
+    const std::size_t start = text.size() - rest.size();
     const char32_t character = take_character(rest);
-    escaped += is_control(character) ? fmt::format("\\u{:04x}", unsigned{character}) : std::string(start, rest.data());
+    escaped += is_control(character) ? fmt::format("\\u{:04x}", unsigned{character})
+                                     : text.substr(start, text.size() - rest.size() - start);
   }
   return escaped;
 }

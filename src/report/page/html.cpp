@@ -55,8 +55,9 @@ std::string header_html(const Summary& summary) {
 /// Radio buttons choose among the views, so that this needs no script.
 std::string figure_html(std::span<const Plot> views) {
   const Plot& first = views.front();
-  std::string html =
-      (first.width > plot_width ? "<figure class=\"wide\">" : "<figure>") + element("h3", first.about.title);
+  const char* start = first.height > 1.4 * plot_width ? R"(<figure class="tall">)" : "<figure>";
+  if (first.width > plot_width) start = R"(<figure class="wide">)";
+  std::string html = start + element("h3", first.about.title);
   for (const Plot& plot : views.size() > 1 ? views : std::span<const Plot>()) {
     const std::string id = "view-" + plot.about.name;
     html.append(R"(<input type="radio" name=")").append(first.about.name).append("\" id=\"").append(id);
