@@ -56,9 +56,9 @@ void shape_lists(const Table& table, const Request& request, ListShape shape, co
     throw InputError(fmt::format("{}: column '{}' starts with a list of {} values\nGive lists of 1 to {} values.",
                                  table.name(), name, shape.items, most_table_columns));
   }
-  const double number = item ? parse_double(*item).value_or(0) : 0;
-  if (number >= 1 && number <= static_cast<double>(shape.items) &&
-      item->find_first_not_of("0123456789") == item->npos) {
+  const double number =
+      item && item->find_first_not_of("0123456789") == std::string::npos ? parse_double(*item).value_or(0) : 0;
+  if (number >= 1 && number <= static_cast<double>(shape.items)) {
     selection.item = static_cast<Index>(number) - 1;
   } else if (item || shape.items > most_columns_of(request)) {
     throw InputError(fmt::format(
@@ -117,8 +117,10 @@ Selection choose_columns(const Table& table, const Naming& naming, const Surroun
     std::tie(names, item) = split_part(table, request, *naming.spec);
     selection.columns = find_columns(table, request, names);
     const Index first = selection.columns.front();
-    if (const auto number = parse_double(names); number && table.columns()[first] == names && *number != static_cast<double>(first + 1)) {
-      notes.push_back(fmt::format("using the column named '{}' for {}, which is number {}", names, request.flag, first + 1));
+    if (const auto number = parse_double(names);
+        number && table.columns()[first] == names && *number != static_cast<double>(first + 1)) {
+      notes.push_back(
+          fmt::format("using the column named '{}' for {}, which is number {}", names, request.flag, first + 1));
     }
     if (std::ssize(selection.columns) > most_columns_of(request)) {
       throw InputError(fmt::format("{} {} names {} columns of {}, and takes at most {}", request.flag, *naming.spec,

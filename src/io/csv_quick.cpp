@@ -60,7 +60,8 @@ inline const char* take_cell(const CsvStep& step, const char* at, CsvSyntax synt
     while (*at == ' ') ++at;
     if (*at == '"') {
       at = take_value<action>(step, at + 1, '"', syntax.line_end, row);
-      if (at == nullptr || *at++ != '"') return nullptr;
+      if (at == nullptr || *at != '"') return nullptr;
+      ++at;
     } else if (static_cast<std::uint8_t>(*at) > ' ' || (*at == ending && syntax.separator != ' ')) {
       at = take_value<action>(step, at, syntax.separator, syntax.line_end, row);
     } else {

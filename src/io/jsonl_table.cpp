@@ -200,7 +200,8 @@ class JsonlTable final : public TextTable {
       return;
     }
     double& number = cell<double>(target, item, piece);
-    if (!quoted && !text.empty() && kind == Kind::number && read_plain_number(text.data(), '.', number) != nullptr)
+    if (!quoted && !text.empty() && kind == Kind::number &&
+        read_plain_number(json.position() - text.size(), '.', number) != nullptr)
       return;
     const bool boolean = !quoted && (text == "true" || text == "false");
     number = boolean ? static_cast<double>(text == "true") : number_in_cell(text, kind, {}, key);

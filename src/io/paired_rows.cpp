@@ -94,11 +94,10 @@ bool PairedRows::pairs_files(std::size_t stream) const {
 
 void PairedRows::throw_unequal(std::size_t other, std::optional<std::size_t> file, Index leader_rows,
                                Index other_rows) const {
-  const auto name = [&](const Stream& stream) { return file ? name_of(stream, *file) : name_of(stream); };
   throw InputError(
       fmt::format("{} has {} rows, but {} has {}\nRows pair by position, so they must be as many. To pair them by a "
                   "column, pass --id; for text without a header, --header no.",
-                  name(streams_.front()), leader_rows, name(streams_[other]), other_rows));
+                  name_of(streams_.front(), file), leader_rows, name_of(streams_[other], file), other_rows));
 }
 
 void PairedRows::check_lengths() {

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import random
 import shutil
 import subprocess
 
@@ -173,6 +174,16 @@ class Arrow(FormatTest):
         self.refuses(
             "binary", self.write("sum", whole[:999] + bytes([whole[999] ^ 1]) + whole[1000:]), naming=["sum", "CRC"]
         )
+
+    def test_damage_anywhere_is_read_or_refused_without_a_crash(self):
+        generator = random.Random(1)
+        for name in self.files(score=self.scores[:99], label=self.labels[:99], place=["a", "b", None] * 33):
+            for _ in range(25):
+                damaged = bytearray(self.bytes_of(name))
+                damaged[generator.randrange(8, len(damaged))] ^= 1 << generator.randrange(8)
+                command = self.command("binary", self.write("damaged", bytes(damaged)), "--by", "place")
+                done = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=60, check=False)
+                self.assertIn(done.returncode, (0, 2), done.stderr)
 
     def test_curves_and_group_tables_equal_their_csv(self):
         rows = self.table(
