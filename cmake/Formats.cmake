@@ -44,7 +44,7 @@ function(scoresweep_module name)
   set(target scoresweep_${name})
   file(GLOB sources CONFIGURE_DEPENDS modules/${name}*.cpp)
   add_library(${target} MODULE ${sources})
-  target_link_libraries(${target} PRIVATE scoresweep_settings scoresweep_io fmt::fmt-header-only ${ARGN})
+  target_link_libraries(${target} PRIVATE scoresweep_settings scoresweep_io fmt::fmt ${ARGN})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET hidden
                         INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${target} LIBRARY DESTINATION lib/scoresweep)

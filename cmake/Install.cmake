@@ -55,8 +55,8 @@ if(SKBUILD)
   return()
 endif()
 
-# The library is its layers in one archive. The shared libraries that it calls go with it, so that a consumer needs
-# neither Highway nor the CUDA toolkit. They have a folder of their own, which is then all that joins its search path.
+# The library is its layers in one archive. The shared libraries that it calls go with it, so that a consumer does not need
+# Highway, fmt or the CUDA toolkit. They have a folder of their own, which is then all that joins its search path.
 set(layers scoresweep scoresweep_stats scoresweep_store scoresweep_cpu scoresweep_kernels scoresweep_core)
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
 add_library(scoresweep_archive STATIC ${objects})
@@ -68,7 +68,7 @@ install(DIRECTORY include/scoresweep TYPE INCLUDE)
 
 set(runtime ${CMAKE_INSTALL_LIBDIR}/scoresweep/runtime)
 set(runtime_names)
-foreach(library hwy::hwy_contrib hwy::hwy ${SCORESWEEP_CUDA_RUNTIME})
+foreach(library hwy::hwy_contrib hwy::hwy fmt::fmt ${SCORESWEEP_CUDA_RUNTIME})
   get_target_property(path ${library} LOCATION)
   file(REAL_PATH ${path} path)
   cmake_path(GET path FILENAME name)

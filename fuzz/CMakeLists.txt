@@ -7,7 +7,7 @@ function(scoresweep_fuzzer name)
   else()
     add_library(fuzz_${name} OBJECT ${ARGN})
   endif()
-  target_link_libraries(fuzz_${name} PRIVATE scoresweep_settings scoresweep_io fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  target_link_libraries(fuzz_${name} PRIVATE scoresweep_settings scoresweep_io fmt::fmt nlohmann_json::nlohmann_json)
 endfunction()
 
 add_library(fuzz_support OBJECT support.cpp)

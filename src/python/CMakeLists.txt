@@ -21,7 +21,7 @@ target_link_libraries(scoresweep_device_memory PRIVATE scoresweep_kernels ${SCOR
 
 nanobind_add_module(scoresweep_python NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(scoresweep_python PRIVATE scoresweep_settings scoresweep_device_memory scoresweep_report scoresweep
-                      scoresweep_kernels nlohmann_json::nlohmann_json fmt::fmt-header-only)
+                      scoresweep_kernels nlohmann_json::nlohmann_json fmt::fmt)
 # It shares a process with other libraries: it loads only what it calls, and shows nothing but its entry point.
 target_link_options(scoresweep_python PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set(package ${PROJECT_BINARY_DIR}/python/scoresweep)
