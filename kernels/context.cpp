@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/interrupt.hpp"
+#include "core/machine.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail::gpu {
@@ -55,7 +56,7 @@ Context::Context(int device, Index budget) : device_(device), budget_(budget) {
   std::size_t free = 0, total = 0;
   check(cudaMemGetInfo(&free, &total), "measuring its memory");
   const auto spare = static_cast<Index>(free);
-  budget_ = budget > 0 ? lesser(budget, spare) : spare / 5 * 4;
+  budget_ = budget > 0 ? lesser(budget, spare) : default_budget(spare);
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;

@@ -17,6 +17,13 @@ enum class Form : std::uint8_t {
   tally,
 };
 
+template <class Mass, class Word>
+SCORESWEEP_HOST_DEVICE TallyEntry<Mass> entry_of(Word word, bool at_back, int key_bits) {
+  const std::uint64_t upper = std::uint64_t{word} >> 1 | std::uint64_t{at_back} << (8 * sizeof(Word) - 1);
+  const std::uint64_t segment = key_bits < 64 ? upper >> key_bits : 0;
+  return {segment, key_bits < 64 ? upper - (segment << key_bits) : upper, counts_of<Mass>((word & 1) != 0, 1)};
+}
+
 /// Entries in order of segment, then key. Neighbours may tie, and an entry may have no rows.
 template <class Mass>
 struct Entries {
@@ -29,11 +36,12 @@ struct Entries {
   const std::uint64_t* values = nullptr;
   const std::uint64_t* segments = nullptr;
   bool many_segments = false;  ///< Too many, perhaps, to hold results for all at once.
+  Counts<Count> total;         ///< Of words in one segment; otherwise empty.
 
   SCORESWEEP_HOST_DEVICE TallyEntry<Mass> operator[](Index index) const {
     if constexpr (!is_weight<Mass>) {
-      if (form == Form::words32) return from_word<std::uint32_t>(index);
-      if (form == Form::words64) return from_word<std::uint64_t>(index);
+      if (form == Form::words32) return entry_of<Mass>(word_at<std::uint32_t>(index), index >= front_size, key_bits);
+      if (form == Form::words64) return entry_of<Mass>(word_at<std::uint64_t>(index), index >= front_size, key_bits);
       if (form == Form::histogram) {
         const Count* counters = static_cast<const Count*>(data) + 2 * index;
         return {0, static_cast<Key>(index), {counters[1], counters[0]}};
@@ -45,14 +53,10 @@ struct Entries {
             counts_of(value >> 63 != 0, unpack<Mass>(value << 1 >> 1))};
   }
 
- private:
   template <class Word>
-  SCORESWEEP_HOST_DEVICE TallyEntry<Mass> from_word(Index index) const {
+  SCORESWEEP_HOST_DEVICE Word word_at(Index index) const {
     const bool at_back = index >= front_size;
-    const std::uint64_t word = static_cast<const Word*>(at_back ? back : data)[at_back ? index - front_size : index];
-    const std::uint64_t upper = word >> 1 | std::uint64_t{at_back} << (8 * sizeof(Word) - 1);
-    const std::uint64_t segment = key_bits < 64 ? upper >> key_bits : 0;
-    return {segment, key_bits < 64 ? upper - (segment << key_bits) : upper, counts_of<Mass>((word & 1) != 0, 1)};
+    return static_cast<const Word*>(at_back ? back : data)[at_back ? index - front_size : index];
   }
 };
 

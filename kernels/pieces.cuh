@@ -30,9 +30,8 @@ struct Carry {
 };
 
 /// Calls `on_step` with each tie that ends in [begin, end), and returns the rows of one that goes on.
-template <class Mass, class OnStep>
-__device__ Counts<Mass> walk_ties(const Entries<Mass>& entries, Index begin, Index end, Counts<Mass> tied,
-                                  OnStep on_step) {
+template <class Mass, class Source, class OnStep>
+__device__ Counts<Mass> walk_ties(const Source& entries, Index begin, Index end, Counts<Mass> tied, OnStep on_step) {
   TallyEntry<Mass> entry = entries[begin];
   for (Index index = begin + 1; index <= end; ++index) {
     tied += entry.tied;
@@ -45,6 +44,30 @@ __device__ Counts<Mass> walk_ties(const Entries<Mass>& entries, Index begin, Ind
     entry = next;
   }
   return tied;
+}
+
+/// What [begin, end) passes on.
+template <class Mass, class Source>
+__device__ Carry<Mass> carry_of(const Source& entries, Index begin, Index end, bool starts_segment) {
+  Carry<Mass> carry;
+  carry.segments = Index{starts_segment};
+  carry.open = walk_ties<Mass>(entries, begin, end, {}, [&](const TallyEntry<Mass>& tie) {
+    carry.closed += tie.tied;
+    carry.closes = true;
+  });
+  return carry;
+}
+
+/// Calls `on_step(step, above)` with each step that ends in [begin, end), which `passed` and an `open` tie precede.
+template <class Mass, class Source, class OnStep>
+__device__ void walk_steps(const Source& entries, Index begin, Index end, Counts<Mass> passed, Counts<Mass> open,
+                           OnStep on_step) {
+  walk_ties<Mass>(entries, begin, end, open, [&](const TallyEntry<Mass>& tie) {
+    if (tie.tied.empty()) return;
+    const Step<Mass> step{tie, passed + tie.tied};
+    on_step(step, passed);
+    passed = step.through;
+  });
 }
 
 /// The device's view of the pieces.
@@ -68,25 +91,20 @@ struct Pieces {
   /// Calls `on_step(step, above)` with each step that ends in a piece.
   template <class OnStep>
   __device__ void walk(Index piece, OnStep on_step) const {
-    Counts<Mass> passed = above(piece);
     const Counts<Mass> open = starts_segment(piece) ? Counts<Mass>{} : carries[piece - 1].open;
-    walk_ties(entries, starts[piece], starts[piece + 1], open, [&](const TallyEntry<Mass>& tie) {
-      if (tie.tied.empty()) return;
-      const Step<Mass> step{tie, passed + tie.tied};
-      on_step(step, passed);
-      passed = step.through;
-    });
+    walk_steps<Mass>(entries, starts[piece], starts[piece + 1], above(piece), open, on_step);
   }
 };
 
 /// Counts each tile's pieces into `offsets` or, once those are summed and `starts` is given, writes their starts.
 /// A tile whose ends are in one section is not read.
 template <class Mass>
-__global__ void cut_kernel(Entries<Mass> entries, Index begin, Index end, Cuts cuts, Index* offsets, Index* starts) {
+__global__ void cut_kernel(Entries<Mass> entries, Index begin, Index end, Index tile_entries, Cuts cuts, Index* offsets,
+                           Index* starts) {
   const Index tile = thread_index();
-  const Index first = begin + tile * piece_entries;
-  if (first >= end + piece_entries) return;
-  const Index stop = lesser(end, first + piece_entries);
+  const Index first = begin + tile * tile_entries;
+  if (first >= end + tile_entries) return;
+  const Index stop = lesser(end, first + tile_entries);
   Index count = 0;
   for (Index start = first; start < stop; ++count) {
     if (starts != nullptr) starts[offsets[tile] + count] = start;
@@ -108,13 +126,8 @@ __global__ void carry_kernel(Entries<Mass> entries, const Index* starts, Index c
   const Index piece = thread_index();
   if (piece >= count) return;
   const Index begin = starts[piece];
-  Carry<Mass> carry;
-  carry.segments = Index{piece == 0 || entries[begin - 1].segment != entries[begin].segment};
-  carry.open = walk_ties(entries, begin, starts[piece + 1], {}, [&](const TallyEntry<Mass>& tie) {
-    carry.closed += tie.tied;
-    carry.closes = true;
-  });
-  carries[piece] = carry;
+  carries[piece] = carry_of<Mass>(entries, begin, starts[piece + 1],
+                                  piece == 0 || entries[begin - 1].segment != entries[begin].segment);
 }
 
 template <class Mass>
@@ -146,33 +159,41 @@ struct Chart {
   DeviceArray<Counts<Mass>> totals;
   DeviceArray<Index> first_pieces;  ///< For each segment, and one past the last.
 
+  /// Cuts the pieces. Their carries are still to be found, and then their segments listed.
   Chart(const Context& context, const Entries<Mass>& entries, Index begin, Index end, const Cuts& cuts,
-        const std::optional<Placement<Mass>>& placement) {
-    const auto offsets = context.array<Index>(ceil_div(end - begin, piece_entries) + 1);
+        Index tile_entries) {
+    const auto offsets = context.array<Index>(ceil_div(end - begin, tile_entries) + 1);
     const auto cut = [&](Index* written) {
-      launch(context, "cutting pieces", cut_kernel<Mass>, threads_for(offsets.size()), entries, begin, end, cuts,
-             offsets.data(), written);
+      launch(context, "cutting pieces", cut_kernel<Mass>, threads_for(offsets.size()), entries, begin, end,
+             tile_entries, cuts, offsets.data(), written);
     };
     cut(nullptr);
     sum_counts(context, offsets);
     const Index count = context.read(offsets.data() + offsets.size() - 1);
     starts = context.array<Index>(count + 1);
     cut(starts.data());
-
     carries = context.array<Carry<Mass>>(count);
-    launch(context, "counting pieces", carry_kernel<Mass>, threads_for(count), entries, starts.data(), count,
+    pieces = {entries, count, starts.data(), carries.data()};
+  }
+
+  void find_carries(const Context& context) const {
+    const Index count = pieces.count;
+    launch(context, "counting pieces", carry_kernel<Mass>, threads_for(count), pieces.entries, starts.data(), count,
            carries.data());
     context.run_cub("summing TP and FP", [&](void* scratch, std::size_t& bytes) {
       return cub::DeviceScan::InclusiveScan(scratch, bytes, carries.data(), carries.data(), AddUp{}, count,
                                             context.stream());
     });
+  }
 
+  void list_segments(const Context& context, const std::optional<Placement<Mass>>& placement) {
+    const Index count = pieces.count;
     const Index segments = context.read(carries.data() + count - 1).segments;
     ids = context.array<std::uint64_t>(segments);
     totals = context.array<Counts<Mass>>(segments);
     first_pieces = context.array<Index>(segments + 1);
-    pieces = {entries,        count,         starts.data(),
-              carries.data(), totals.data(), placement ? placement->above : Counts<Mass>{}};
+    pieces.totals = totals.data();
+    if (placement) pieces.base = placement->above;
     launch(context, "listing segments", segment_kernel<Mass>, threads_for(count), pieces, ids.data(), totals.data(),
            first_pieces.data());
     if (placement) context.copy(totals.data(), &placement->total, sizeof placement->total, cudaMemcpyHostToDevice);

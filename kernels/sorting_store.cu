@@ -20,7 +20,28 @@ constexpr int thread_items = 8;  // a block then takes its places with one atomi
 /// How many entries each end of the buffer holds, and what became of the rows.
 struct Ledger {
   Count ends[2] = {};
+  Count positives = 0;
+  std::uint64_t ones = 0, zeros = 0;  ///< The bits that are 1 in some word, and 0 in some word.
   Census census;
+};
+
+/// The bits of the words, or of the keys, that a sort must read.
+struct BitRange {
+  int begin = 0;
+  int end = 0;
+
+  explicit BitRange(std::uint64_t varying)
+      : begin(varying == 0 ? 0 : std::countr_zero(varying)), end(static_cast<int>(std::bit_width(varying))) {}
+};
+
+/// What some items add to the ledger, beside their places.
+struct Notes {
+  Count positives;
+  std::uint64_t ones, zeros;
+
+  __device__ Notes operator+(const Notes& other) const {
+    return {positives + other.positives, ones | other.ones, zeros | other.zeros};
+  }
 };
 
 /// Where entries are written.
@@ -86,10 +107,12 @@ __global__ void append_kernel(ScoreBatch batch, StoreLayout layout, Shelves shel
   }
   __syncthreads();
 
+  Notes notes{};
 #pragma unroll
   for (int i = 0; i < thread_items; ++i) {
     const Item& item = items[i];
     if (item.end < 0) continue;
+    notes = notes + Notes{item.word & 1, item.word, ~item.word};
     const auto depth = static_cast<Index>(block_start[item.end] + offsets[i]);
     const Index place = item.end == 0 ? depth : shelves.capacity - 1 - depth;
     if (form == Form::words32) {
@@ -101,43 +124,64 @@ __global__ void append_kernel(ScoreBatch batch, StoreLayout layout, Shelves shel
     if (form == Form::valued && shelves.segments != nullptr) shelves.segments[place] = item.segment;
   }
   report_census(census, &ledger->census);
+  using Reduce = cub::BlockReduce<Notes, block_threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  notes = Reduce(storage).Reduce(notes, AddUp{});
+  if (threadIdx.x != 0) return;
+  add_to(&ledger->positives, notes.positives);
+  atomicOr(as_atomic(&ledger->ones), notes.ones);
+  atomicOr(as_atomic(&ledger->zeros), notes.zeros);
 }
 
 using Words = DeviceArray<std::uint64_t>;
 
-/// Sorts in place by bits [1, end_bit): the class, in bit 0, needs no order.
+/// Sorts the front and the back of a buffer of `capacity` words. They may end up in another buffer.
 template <class Word>
-void sort_words(const Context& context, void* data, Index size, int end_bit) {
-  if (size < 2) return;
-  const auto spare = context.array<Word>(size);
-  cub::DoubleBuffer<Word> words(static_cast<Word*>(data), spare.data());
-  context.run_cub("sorting", [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortKeys(scratch, bytes, words, size, 1, end_bit, context.stream());
-  });
-  if (words.selector != 0) context.copy(data, spare.data(), size * Index{sizeof(Word)}, cudaMemcpyDeviceToDevice);
+void sort_ends(const Context& context, Words& data, Index capacity, Index front, Index back, std::uint64_t varying) {
+  const BitRange bits(static_cast<Word>(varying) & ~Word{1});  // the class, in bit 0, needs no order
+  if (bits.end == 0) return;
+  const Words spare = context.array<std::uint64_t>(data.size());
+  const auto sort = [&](Index first, Index size) {
+    cub::DoubleBuffer<Word> words(reinterpret_cast<Word*>(data.data()) + first,
+                                  reinterpret_cast<Word*>(spare.data()) + first);
+    if (size < 2) return words;
+    context.run_cub("sorting", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, words, size, bits.begin, bits.end, context.stream());
+    });
+    return words;
+  };
+  cub::DoubleBuffer<Word> larger = sort(0, front), smaller = sort(capacity - back, back);
+  if (front < back) std::swap(larger, smaller);
+  if (smaller.selector != larger.selector)
+    context.copy(smaller.Alternate(), smaller.Current(), std::min(front, back) * Index{sizeof(Word)},
+                 cudaMemcpyDeviceToDevice);
+  if (larger.selector != 0) data = spare;
 }
 
-/// A stable sort by the low `bits` of `keys`.
-void sort_pairs(const Context& context, Words& keys, Words& values, Index size, int bits) {
+/// A stable sort by the bits of `keys` that may vary.
+void sort_pairs(const Context& context, Words& keys, Words& values, Index size, std::uint64_t varying) {
+  const BitRange bits(varying);
+  if (bits.end == 0) return;
   Words spare_keys = context.array<std::uint64_t>(keys.size());
   Words spare_values = context.array<std::uint64_t>(values.size());
   cub::DoubleBuffer<std::uint64_t> key_pair(keys.data(), spare_keys.data());
   cub::DoubleBuffer<std::uint64_t> value_pair(values.data(), spare_values.data());
   context.run_cub("sorting", [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_pair, value_pair, size, 0, bits, context.stream());
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_pair, value_pair, size, bits.begin, bits.end,
+                                           context.stream());
   });
   if (key_pair.selector != 0) keys = spare_keys;
   if (value_pair.selector != 0) values = spare_values;
 }
 
 /// Sorts three arrays by the first, stably.
-void sort_triples(const Context& context, Words& keys, Words& second, Words& third, Index size, int bits) {
+void sort_triples(const Context& context, Words& keys, Words& second, Words& third, Index size, std::uint64_t varying) {
   const DeviceScope scope(context.device());
   const auto policy = thrust::cuda::par_nosync.on(context.stream());
   try {
     Words order = context.array<std::uint64_t>(size);
     thrust::sequence(policy, order.data(), order.data() + size);
-    sort_pairs(context, keys, order, size, bits);
+    sort_pairs(context, keys, order, size, varying);
     for (Words* const array : {&second, &third}) {
       const Words gathered = context.array<std::uint64_t>(array->size());
       thrust::gather(policy, order.data(), order.data() + size, array->data(), gathered.data());
@@ -222,25 +266,22 @@ class SortingStore final : public EntrySweeper<Mass, RowStore<Mass>> {
     promised_ = front + back;
   }
 
-  void sort(Index front, Index back) {
-    const int key_bits = layout_.codec.key_bits();
+  void sort(Index front, Index back, std::uint64_t varying) {
     if (has_segments()) {
-      sort_triples(context(), data_, values_, segments_, front, key_bits);
-      sort_triples(context(), segments_, data_, values_, front, segment_bits_);
+      sort_triples(context(), data_, values_, segments_, front, varying);
+      sort_triples(context(), segments_, data_, values_, front, ~std::uint64_t{0} >> (64 - segment_bits_));
     } else if (form_ == Form::valued) {
-      sort_pairs(context(), data_, values_, front, key_bits);
+      sort_pairs(context(), data_, values_, front, varying);
     } else {
-      const int end_bit = std::min(segment_bits_ + key_bits + 1, static_cast<int>(8 * word_bytes()));
-      const auto sort_end = form_ == Form::words32 ? sort_words<std::uint32_t> : sort_words<std::uint64_t>;
-      sort_end(context(), at(data_, 0), front, end_bit);
-      sort_end(context(), at(data_, capacity_ - back), back, end_bit);
+      (form_ == Form::words32 ? sort_ends<std::uint32_t> : sort_ends<std::uint64_t>)(context(), data_, capacity_, front,
+                                                                                     back, varying);
     }
   }
 
   Entries<Mass> sorted_entries() override {
     const Ledger ledger = context().read(ledger_.data());
     const auto front = static_cast<Index>(ledger.ends[0]), back = static_cast<Index>(ledger.ends[1]);
-    if (!sorted_ && front + back > 1) sort(front, back);
+    if (!sorted_ && front + back > 1) sort(front, back, ledger.ones & ledger.zeros);
     sorted_ = true;
     return {form_,
             front + back,
@@ -250,7 +291,10 @@ class SortingStore final : public EntrySweeper<Mass, RowStore<Mass>> {
             layout_.codec.key_bits(),
             values_.data(),
             segments_.data(),
-            layout_.segments == Segments::by_group};
+            layout_.segments == Segments::by_group,
+            form_ != Form::valued && segment_bits_ == 0
+                ? Counts<Count>{ledger.positives, front + back - ledger.positives}
+                : Counts<Count>{}};
   }
 
   StoreLayout layout_;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cub/device/device_reduce.cuh>
 
-#include "pieces.cuh"
+#include "fused_fold.cuh"
 
 namespace scoresweep::detail::gpu {
 namespace {
@@ -115,19 +115,18 @@ void for_each_window(const Context& context, const Entries<Mass>& entries, const
              found.data());
       end = context.read(found.data());
     }
-    visit(Chart<Mass>(context, entries, begin, end, cuts, placement));
+    Chart<Mass> chart(context, entries, begin, end, cuts, piece_entries);
+    chart.find_carries(context);
+    chart.list_segments(context, placement);
+    visit(chart);
   }
 }
 
+/// Adds up the pieces' sums by their slots.
 template <class Mass>
-void fold(const Context& context, const Chart<Mass>& chart, const FoldPlan& plan, const Cuts& cuts,
-          SweepResult<Mass>& result) {
-  const Index count = chart.pieces.count;
-  const auto slots = context.array<Index>(count);
-  const auto sums = context.array<Sums<Mass>>(count);
-  launch(context, "folding", fold_kernel<Mass>, threads_for(count), chart.pieces, plan, cuts, slots.data(),
-         sums.data());
-
+void add_up(const Context& context, const DeviceArray<Index>& slots, const DeviceArray<Sums<Mass>>& sums,
+            SweepResult<Mass>& result) {
+  const Index count = slots.size();
   const Index most = std::min(count, std::ssize(result.sums));
   const auto used_slots = context.array<Index>(most + 1);  // and, last, how many there are
   const auto slot_sums = context.array<Sums<Mass>>(most);
@@ -163,12 +162,32 @@ void EntrySweeper<Mass, Base>::sweep(const SweepPlan& plan, const SweepSink<Mass
   const auto cut_keys = context_.upload(plan.cuts);
   const auto searches = context_.upload(plan.searches);
   const Cuts cuts = plan.cuts_at(cut_keys.data());
-  for_each_window(context_, sorted_entries(), cuts, placement_, [&](const Chart<Mass>& chart) {
+  const auto fold_and_search = [&](const Chart<Mass>& chart, auto fold) {
+    const auto slots = context_.array<Index>(chart.pieces.count);
+    const auto sums = context_.array<Sums<Mass>>(chart.pieces.count);
+    fold(slots.data(), sums.data());
     SweepResult<Mass> result(plan, context_.download(chart.ids.data(), chart.ids.size()),
                              context_.download(chart.totals.data(), chart.totals.size()));
-    fold(context_, chart, plan, cuts, result);
+    add_up(context_, slots, sums, result);
     search(context_, chart, searches, result);
     sink(result);
+  };
+  const Entries<Mass> entries = sorted_entries();
+  if constexpr (!is_weight<Mass>) {
+    if (!entries.total.empty()) {
+      Chart<Mass> chart(context_, entries, 0, entries.size, cuts, fused_piece_entries);
+      return fold_and_search(chart, [&](Index* slots, Sums<Mass>* sums) {
+        run(context_,
+            FusedFold{entries, chart.pieces.count, chart.starts.data(), plan, cuts, chart.carries.data(), slots, sums});
+        chart.list_segments(context_, placement_);
+      });
+    }
+  }
+  for_each_window(context_, entries, cuts, placement_, [&](const Chart<Mass>& chart) {
+    fold_and_search(chart, [&](Index* slots, Sums<Mass>* sums) {
+      launch(context_, "folding", fold_kernel<Mass>, threads_for(chart.pieces.count), chart.pieces,
+             static_cast<const FoldPlan&>(plan), cuts, slots, sums);
+    });
   });
 }
 
