@@ -64,10 +64,19 @@ TEST_P(Binary, ManyRowsTakeTheBucketsAndHistograms) {
     narrow.scores[row] = 0.5F + narrow.scores[row] / 200;  // full buckets too
   check(narrow);
   check(probabilities<double>(rows, 5000, 2));
+  auto close = probabilities<double>(rows, 0x1p52, 5);  // all distinct, and half of them alike in their leading bits
+  for (std::size_t row = 0; row < rows; row += 2) close.scores[row] = 0.5 + close.scores[row] * 0x1p-30;
+  check(close);
+  auto saturated = narrow;
+  for (float& score : saturated.scores) score = score < 0.5F ? std::pow(score, 12.0F) : 1 - std::pow(1 - score, 12.0F);
+  check(saturated);
   check(Sample<std::int16_t>{narrow.labels, integers<std::int16_t>(rows, 1 << 16, 3)});
   if (on_gpu()) return;  // whose weighted path does not change with size
   narrow.weights = integers<double>(rows, 3, 4);
   check(narrow);
+  narrow.weights = close.weights = probabilities<double>(rows, 0x1p52, 6).scores;  // which no float holds
+  check(narrow);
+  check(close);
 }
 
 template <class Score>

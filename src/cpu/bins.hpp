@@ -8,15 +8,22 @@
 
 namespace scoresweep::detail::cpu {
 
+/// Rows of one segment that have no flaw.
+struct Tile {
+  std::uint64_t segment = 0;
+  Index count = 0;
+  const void* keys = nullptr;          ///< As wide as a score.
+  const std::int8_t* codes = nullptr;  ///< Each 0 or 1.
+  std::uint64_t* masses = nullptr;     ///< If rows have weights: each one's, packed and not 0. Adding uses them up.
+};
+
 /// Several workers may add at once, each under its own number.
 template <class Mass>
 class Bins {
  public:
   virtual ~Bins() = default;
 
-  /// Adds rows that each count once: `keys` are as wide as a score, and each code is 0 or 1.
-  virtual void add_plain(int worker, std::uint64_t segment, const void* keys, const std::int8_t* codes,
-                         Index count) = 0;
+  virtual void add_tile(int worker, const Tile& tile) = 0;
   virtual void add(int worker, std::span<const TallyEntry<Mass>> entries) = 0;
   virtual void list_pieces(const std::function<void(const Pieces<Mass>&)>& visit) = 0;
   /// The memory held, with what a sweep and `more` entries will add to it.

@@ -73,14 +73,45 @@ void fold_class(Sums<Mass>& sums, const double* scores, const Mass* masses, int 
   sums.squared_error += squared_error;
 }
 
+/// Neighbouring scores of a large test set are so close that one logarithm and a short series serve a whole block.
+/// Returns false, and adds nothing, if these are not.
+template <bool reversed, bool positive, class Mass>
+bool fold_close_probabilities(Sums<Mass>& sums, const double* scores, const Mass* masses, int size) {
+  constexpr double reach = 0x1p-12;  // the series then leaves out less than 2^-50 of what it adds
+  if (size == 0 || lesser(scores[0], scores[size - 1]) < 0 || greater(scores[0], scores[size - 1]) > 1) return false;
+  const auto chance = [](double score) { return positive != reversed ? score : 1 - score; };  // of the rows' class
+  const double centre = greater(chance(scores[0]), chance(scores[size - 1])), inverse = 1 / centre;
+  if (!(centre > 0x1p-51 && lesser(chance(scores[0]), chance(scores[size - 1])) > centre * (1 - reach))) return false;
+  double all = 0, probability = 0, excess = 0, squared_error = 0;
+  SCORESWEEP_SIMD(reduction(+ : all, probability, excess, squared_error))
+  for (int i = 0; i < size; ++i) {
+    const Forecast made = forecast<Link::identity>(scores[i], reversed, positive);  // its loss is never computed
+    const double mass = to_double(masses[i]), gap = (centre - chance(scores[i])) * inverse;
+    all += mass;
+    probability += mass * made.probability;
+    excess += mass * gap * (1 + gap * (1.0 / 2 + gap * (1.0 / 3 + gap / 4)));
+    squared_error += mass * made.squared_error;
+  }
+  sums.probability += probability;
+  sums.loss += all * floored_loss(centre) + excess;
+  sums.squared_error += squared_error;
+  return true;
+}
+
+template <bool reversed, bool positive, class Mass>
+void fold_probabilities(Sums<Mass>& sums, const double* scores, const Mass* masses, int size) {
+  if (!fold_close_probabilities<reversed, positive>(sums, scores, masses, size))
+    fold_class<Link::identity, reversed, positive>(sums, scores, masses, size);
+}
+
 template <bool positive, class Mass>
 void fold_forecasts(Sums<Mass>& sums, const FoldPlan& plan, const Key* keys, const Mass* masses, int size) {
   std::array<double, TallyBlock<Mass>::capacity> scores;
   decode(plan.codec, keys, size, scores.data());
   const bool reversed = plan.codec.order() == Order::lowest_first;
   if (plan.link == Link::identity) {
-    if (reversed) return fold_class<Link::identity, true, positive>(sums, scores.data(), masses, size);
-    return fold_class<Link::identity, false, positive>(sums, scores.data(), masses, size);
+    if (reversed) return fold_probabilities<true, positive>(sums, scores.data(), masses, size);
+    return fold_probabilities<false, positive>(sums, scores.data(), masses, size);
   }
   if (reversed) return fold_class<Link::sigmoid, true, positive>(sums, scores.data(), masses, size);
   return fold_class<Link::sigmoid, false, positive>(sums, scores.data(), masses, size);

@@ -19,19 +19,23 @@ class ChunkedLists {
   /// Appends `entry_at(i)` to list `list_at(i)`, for each i below `count`.
   template <class ListAt, class EntryAt>
   void append(Index count, ListAt list_at, EntryAt entry_at) {
+    // The ends of more lists than this fall out of the second-level cache between rows, and must be fetched early.
+    constexpr Index cached_lists = 6000, rows_ahead = 16;
     Entry** const ends = ends_.data();
     const std::uintptr_t mask = chunk_bytes_ - 1;
-    for (Index i = 0; i < count; ++i) {
-      const Index list = list_at(i);
-      Entry* end = ends[list];
-      // The end of a full chunk is aligned, and so is the null end of an empty list.
-      if ((reinterpret_cast<std::uintptr_t>(end) & mask) == 0) [[unlikely]]
-        end = grow(list);
-      *end = entry_at(i);
-      ends[list] = end + 1;
-      __builtin_prefetch(reinterpret_cast<const char*>(end) + 32, 1);  // too many lists for the hardware to follow
+    Index i = 0;
+    for (; started_ > cached_lists && i + 2 * rows_ahead < count; ++i) {
+      __builtin_prefetch(&ends[list_at(i + 2 * rows_ahead)]);
+      __builtin_prefetch(ends[list_at(i + rows_ahead)], 1);
+      push(ends, mask, list_at(i), entry_at(i));
+    }
+    for (; i < count; ++i) {
+      const Entry* const written = push(ends, mask, list_at(i), entry_at(i));
+      __builtin_prefetch(reinterpret_cast<const char*>(written) + 32, 1);  // too many lists for the hardware to follow
     }
   }
+
+  void push(Index list, Entry entry) { push(ends_.data(), chunk_bytes_ - 1, list, entry); }
 
   /// Appends `entry_at(i)` to one list, for each i in [begin, end).
   template <class EntryAt>
@@ -75,8 +79,19 @@ class ChunkedLists {
 
   Index capacity() const { return chunk_bytes_ / static_cast<Index>(sizeof(Entry)); }
 
+  Entry* push(Entry** ends, std::uintptr_t mask, Index list, Entry entry) {
+    Entry* end = ends[list];
+    // The end of a full chunk is aligned, and so is the null end of an empty list.
+    if ((reinterpret_cast<std::uintptr_t>(end) & mask) == 0) [[unlikely]]
+      end = grow(list);
+    *end = entry;
+    ends[list] = end + 1;
+    return end;
+  }
+
   [[gnu::noinline]] Entry* grow(Index list) {
     const std::uint32_t older = newest_[list];
+    started_ += Index{older == 0};
     if (chunks_.size() > UINT32_MAX) throw std::bad_alloc();
     newest_[list] = static_cast<std::uint32_t>(chunks_.size());
     chunks_.push_back({static_cast<Entry*>(arena_.take()), older, older == 0 ? 0 : chunks_[older].older_count + 1});
@@ -85,6 +100,7 @@ class ChunkedLists {
 
   Arena arena_;
   Index chunk_bytes_;
+  Index started_ = 0;  ///< The lists that hold anything.
   std::vector<Entry*> ends_;
   std::vector<std::uint32_t> newest_;
   std::vector<Chunk> chunks_;  ///< Chunk 0 is "none".

@@ -19,8 +19,7 @@ class GroupBins final : public Bins<Mass> {
   GroupBins(const StoreLayout& layout, int threads)
       : detailed_(is_weight<Mass> || layout.counted || layout.codec.key_bits() == 64), threads_(threads) {}
 
-  void add_plain(int /*worker*/, std::uint64_t /*segment*/, const void* /*keys*/, const std::int8_t* /*codes*/,
-                 Index /*count*/) override {
+  void add_tile(int /*worker*/, const Tile& /*tile*/) override {
     throw std::logic_error("grouped rows do not share a segment");
   }
 

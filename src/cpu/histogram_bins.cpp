@@ -11,13 +11,13 @@ class HistogramBins final : public Bins<Count> {
   HistogramBins(const StoreLayout& layout, int threads)
       : slots_(Index{1} << layout.codec.key_bits()), shards_(threads) {}
 
-  void add_plain(int worker, std::uint64_t /*segment*/, const void* keys, const std::int8_t* codes,
-                 Index count) override {
-    const auto add_all = [=, counters = shard(worker), slots = slots_](const auto* words) {
+  void add_tile(int worker, const Tile& tile) override {
+    const auto add_all = [codes = tile.codes, count = tile.count, counters = shard(worker),
+                          slots = slots_](const auto* words) {
       for (Index i = 0; i < count; ++i) ++counters[codes[i] * slots + words[i]];
     };
-    if (slots_ == 256) return add_all(static_cast<const std::uint8_t*>(keys));
-    add_all(static_cast<const std::uint16_t*>(keys));
+    if (slots_ == 256) return add_all(static_cast<const std::uint8_t*>(tile.keys));
+    add_all(static_cast<const std::uint16_t*>(tile.keys));
   }
 
   void add(int worker, std::span<const TallyEntry<Count>> entries) override {

@@ -30,7 +30,10 @@ bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classe
     return signs < 0;
   });
   if (flawed) return false;
-  for (const std::int32_t place : std::span(places).first(rows)) {
+  constexpr int rows_ahead = 32;
+  for (int row = 0; row < rows; ++row) {
+    __builtin_prefetch(low_bytes + places[std::min(row + rows_ahead, rows - 1)], 1);
+    const std::int32_t place = places[row];
     if (++low_bytes[place] == 0) [[unlikely]]
       cells[place] += 256;
   }

@@ -34,6 +34,28 @@ bool encode_flawless(const Word* scores, const std::int8_t* codes, int count, co
   });
 }
 
+/// Packs a tile's weights; or, if any is missing, bad or 0, returns false.
+bool pack_weights(const ScoreBatch& batch, Index first, const std::int8_t* codes, int count, std::uint64_t* masses) {
+  const auto pack_all = [=, negative_weight = batch.negative_weight](auto weight_at) {
+    return vectorised([=] {
+      std::uint64_t flaws = 0;
+      SCORESWEEP_SIMD(reduction(| : flaws))
+      for (int i = 0; i < count; ++i) {
+        const double weight = weight_at(first + i), mass = codes[i] == 0 ? weight * negative_weight : weight;
+        flaws |= static_cast<std::uint64_t>(!(mass > 0)) | static_cast<std::uint64_t>(weight > largest_weight);
+        masses[i] = reinterpret_bits<std::uint64_t>(mass);
+      }
+      return flaws == 0;
+    });
+  };
+  const Column weights = batch.weights;
+  if (weights && weights.type == DataType::f32)
+    return pack_all([values = static_cast<const float*>(weights.data)](Index row) { return double{values[row]}; });
+  if (weights && weights.type == DataType::f64)
+    return pack_all([values = static_cast<const double*>(weights.data)](Index row) { return values[row]; });
+  return pack_all([weights](Index row) { return weights ? weights.value(row) : 1; });
+}
+
 template <class Mass>
 class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
  public:
@@ -41,7 +63,7 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
       : PieceSweeper<Mass, RowStore<Mass>>(means.threads),
         layout_(layout),
         means_(means),
-        plain_(!is_weight<Mass> && !layout.counted && layout.segments != Segments::by_group),
+        plain_(!layout.counted && layout.segments != Segments::by_group),
         bins_(layout.segments == Segments::by_group ? make_group_bins<Mass>(layout, means.threads)
                                                     : make_list_bins<Mass>(layout, false, means)) {}
 
@@ -74,15 +96,18 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
 
   void add_tile(const ScoreBatch& batch, Index first, Index column, int count, int worker, Census& census) {
     const Index cell = column * batch.rows + first;
-    const bool added = plain_ && with_word(batch.scores.type, [&]<class Word>(Word) {
-                         std::array<Word, tile_rows> keys;
-                         const auto* scores = static_cast<const Word*>(batch.scores.data) + cell;
-                         if (!encode_flawless(scores, batch.codes + cell, count, layout_.codec, keys.data(), census))
-                           return false;
-                         bins_->add_plain(worker, layout_.segments == Segments::by_column ? column : 0, keys.data(),
-                                          batch.codes + cell, count);
-                         return true;
-                       });
+    const std::int8_t* const codes = batch.codes + cell;
+    std::array<std::uint64_t, is_weight<Mass> ? tile_rows : 1> masses;
+    const bool added =
+        plain_ && (!is_weight<Mass> || pack_weights(batch, first, codes, count, masses.data())) &&
+        with_word(batch.scores.type, [&]<class Word>(Word) {
+          std::array<Word, tile_rows> keys;
+          const auto* scores = static_cast<const Word*>(batch.scores.data) + cell;
+          if (!encode_flawless(scores, codes, count, layout_.codec, keys.data(), census)) return false;
+          bins_->add_tile(worker, {layout_.segments == Segments::by_column ? static_cast<std::uint64_t>(column) : 0,
+                                   count, keys.data(), codes, masses.data()});
+          return true;
+        });
     if (added) return;
     static thread_local std::vector<TallyEntry<Mass>> entries(tile_rows);
     TallyEntry<Mass>* const read = entries.data();

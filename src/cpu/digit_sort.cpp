@@ -1,0 +1,60 @@
+#include "cpu/digit_sort.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "core/vectors.hpp"
+#include "cpu/sort.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+constexpr int digit_bits = 8;
+constexpr std::size_t digits = 1 << digit_bits;
+constexpr std::size_t fewest_words = digits / 2;
+constexpr std::size_t most_words = 8 * digit_sort_words;
+
+/// Returns false, with the words in some order, if they are further from sorted than is worth mending.
+bool finish_by_insertion(std::span<std::uint64_t> words) {
+  std::size_t moves = 0;
+  for (std::size_t next = 1; next < words.size(); ++next) {
+    const std::uint64_t word = words[next];
+    if (words[next - 1] <= (word | 1)) [[likely]]
+      continue;
+    std::size_t place = next;
+    for (; place > 0 && words[place - 1] > (word | 1); --place) words[place] = words[place - 1];
+    words[place] = word;
+    if ((moves += next - place) > words.size()) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void sort_by_digits(std::span<std::uint64_t> words, std::vector<std::uint64_t>& spare) {
+  if (words.size() < fewest_words || words.size() > most_words) return sort(words);
+  const std::uint64_t varying = vectorised([words] {
+    std::uint64_t any = 0;
+    for (const std::uint64_t word : words) any |= word ^ words.front();
+    return any;
+  });
+  if (varying <= 1) return;
+  const int shift = std::max(static_cast<int>(std::bit_width(varying)) - 2 * digit_bits, 1);
+  std::array<std::uint32_t, digits> low{}, high{};
+  for (const std::uint64_t word : words) {
+    ++low[(word >> shift) % digits];
+    ++high[(word >> shift) / digits % digits];
+  }
+  std::exclusive_scan(low.begin(), low.end(), low.begin(), 0U);
+  std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
+  spare.resize(most_words);
+  std::uint64_t* const between = spare.data();
+  for (const std::uint64_t word : words) between[low[(word >> shift) % digits]++] = word;
+  for (const std::uint64_t word : std::span(between, words.size()))
+    words[high[(word >> shift) / digits % digits]++] = word;
+  if (!finish_by_insertion(words)) sort(words);
+}
+
+}  // namespace scoresweep::detail::cpu
