@@ -1,44 +1,14 @@
 // Whole reports from host memory on each back end, beside a bare sort of the same scores.
-#include <benchmark/benchmark.h>
-
 #include <bit>
 #include <vector>
 
 #include "cpu/sort.hpp"
-#include "io/synthetic.hpp"
-#include "scoresweep/scoresweep.hpp"
+#include "sample.hpp"
 
 namespace scoresweep {
 namespace {
 
 constexpr std::int64_t classes = 1000;
-
-struct Sample {
-  std::vector<float> scores;
-  std::vector<std::uint8_t> labels;
-
-  explicit Sample(std::int64_t rows) : scores(rows), labels(rows) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const detail::Synthetic::Row made = detail::Synthetic{}.row(row);
-      scores[row] = made.score;
-      labels[row] = made.label;
-    }
-  }
-};
-
-/// Times `work(options)` on one thread, and counts the first argument as the items done.
-template <class Work>
-void measure(benchmark::State& state, BackendChoice backend, Work work) {
-  Options options;
-  options.backend = backend;
-  options.threads = 1;
-  try {
-    for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(work(options));
-  } catch (const MachineError& error) {
-    return state.SkipWithError(error.what());
-  }
-  state.SetItemsProcessed(state.iterations() * state.range(0));
-}
 
 /// As np.sort does, it sorts a copy. Positive floats order as their bits do.
 void bare_sort(benchmark::State& state, BackendChoice backend) {
@@ -80,21 +50,20 @@ void one_vs_rest(benchmark::State& state, BackendChoice backend) {
           [&](const Options& options) { return multiclass(labels, {cells.scores, classes}, {options}).macro.roc_auc; });
 }
 
-#define SCORESWEEP_BENCHMARK(function, backend)                \
-  BENCHMARK_CAPTURE(function, backend, BackendChoice::backend) \
-      ->Arg(100'000)                                           \
-      ->Arg(10'000'000)                                        \
-      ->Arg(100'000'000)                                       \
-      ->UseRealTime()                                          \
-      ->Unit(benchmark::kMillisecond)
+void comparison(benchmark::State& state, BackendChoice backend) {
+  const Sample sample(state.range(0));
+  std::vector<float> rival = Sample(state.range(0), 1).scores;
+  for (std::size_t row = 0; row < rival.size(); ++row) rival[row] = (rival[row] + sample.scores[row]) / 2;
+  measure(state, backend, [&](const Options& options) {
+    return compare(sample.labels, {sample.scores, rival}, {{options}}).pairs.front().delong_z;
+  });
+}
 
 SCORESWEEP_BENCHMARK(bare_sort, cpu);
-SCORESWEEP_BENCHMARK(binary_report, cpu);
-SCORESWEEP_BENCHMARK(binary_report, cuda);
-SCORESWEEP_BENCHMARK(confusion_matrix, cpu);
-SCORESWEEP_BENCHMARK(confusion_matrix, cuda);
-SCORESWEEP_BENCHMARK(one_vs_rest, cpu);
-SCORESWEEP_BENCHMARK(one_vs_rest, cuda);
+SCORESWEEP_BENCHMARK_BOTH(binary_report);
+SCORESWEEP_BENCHMARK_BOTH(confusion_matrix);
+SCORESWEEP_BENCHMARK_BOTH(one_vs_rest);
+SCORESWEEP_BENCHMARK_BOTH(comparison);
 
 }  // namespace
 }  // namespace scoresweep

@@ -9,12 +9,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def npy(descr, shape, size, fortran=False):
+def npy(descr: object, shape: tuple[int, ...], size: int, fortran: bool = False) -> bytes:
     header = repr({"descr": descr, "fortran_order": fortran, "shape": shape}).encode() + b"\n"
     return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(range(size))
 
 
-def safetensors(dtype, shape, size):
+def safetensors(dtype: str, shape: list[int], size: int) -> bytes:
     tensors = {
         name: {"dtype": dtype, "shape": shape, "data_offsets": [at, at + size]} for name, at in (("a", 0), ("b", size))
     }
@@ -62,7 +62,7 @@ VALUES = [
 ]
 
 
-def seeds(name):
+def seeds(name: str) -> list[bytes]:
     if name == "summary":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/*.sweep"))]
     if name == "values":
