@@ -8,7 +8,8 @@
 
 namespace scoresweep {
 
-/// `automatic` takes CUDA when a GPU is usable, and the CPU otherwise.
+/// `automatic` takes CUDA when a GPU is usable, and the CPU otherwise. The one-call functions also keep a small job in
+/// host memory on the CPU, which is done with it before a GPU has started.
 enum class BackendChoice : std::uint8_t { automatic, cpu, cuda };
 
 /// What a missing score, label or weight does.

@@ -84,6 +84,10 @@ class Batch:
             raise input_error(f"the arrays are on different GPUs ({devices})\nMove them to one.")
         return devices.pop() if devices else None
 
+    def cells(self) -> int:
+        """The size of the largest array."""
+        return max((math.prod(column.shape) for column in self.columns.values()), default=0)
+
     def pieces(self) -> Iterator[dict[str, Array]]:
         """The rows, cut wherever a chunk ends, and so that little is copied at once."""
         starts = {

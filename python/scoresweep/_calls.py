@@ -83,7 +83,7 @@ def logistic(
     if not hasattr(features, "items"):
         raise TypeError("`features` maps a name to each column, as in {'age': ages}")
     named = {str(name): column for name, column in features.items()}
-    batch = Batch(labels=labels, **{f"features.{index}": column for index, column in enumerate(named.values())})
+    batch = Batch(None, labels=labels, **{f"features.{index}": column for index, column in enumerate(named.values())})
     batch.count_rows()
 
     def whole(field: str, column: Column) -> Array:

@@ -26,6 +26,13 @@ _CURVE_POINTS = 1000
 _PICKLE_VERSION = 1
 
 
+def _is_small(batch: Batch, options: Mapping[str, Any]) -> bool:
+    """Whether the CPU would be done before a GPU had started. Bad options are left for the engine to refuse."""
+    threads, bootstrap = (options.get(name) for name in ("threads", "bootstrap"))
+    sound = [value if isinstance(value, int) and 0 <= value < 2**31 else 0 for value in (threads, bootstrap)]
+    return _native.cpu_is_sooner(batch.cells(), *sound)
+
+
 class Evaluator(Generic[TaskReport]):
     """Holds a test set that arrives in batches. Calls from several threads take turns."""
 
@@ -51,8 +58,11 @@ class Evaluator(Generic[TaskReport]):
         hints: dict[str, Any] = {"expected_rows": cls._expected_rows(batch)}
         if (device := batch.device()) is not None and options.get("backend") != "cpu":
             hints["devices"] = [device]
+        options = {**hints, **options}
+        if options.get("backend", "auto") == "auto" and options.get("devices") is None and _is_small(batch, options):
+            options["backend"] = "cpu"
         evaluator = cls.__new__(cls)
-        evaluator._start({**hints, **options})
+        evaluator._start(options)
         return evaluator
 
     @staticmethod

@@ -15,7 +15,7 @@ theirs = pytest.importorskip("sklearn.metrics")
 @pytest.fixture(autouse=True)
 def on_backend(backend, monkeypatch):
     """Large host arrays go to a GPU. This makes every array large, or none."""
-    monkeypatch.setattr(metrics._engine, "GPU_CELLS", 0 if backend == "cuda" else 2**62)
+    monkeypatch.setattr(metrics._engine._native, "cpu_is_sooner", lambda *_: backend == "cpu")
 
 
 def _plain(message):

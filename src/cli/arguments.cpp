@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+
 #include "cli/option_builder.hpp"
 
 namespace scoresweep::detail {

@@ -160,6 +160,7 @@ void add_compare(CLI::App& app, Arguments& a) {
   b.texts("--score", "[NAME=]COLUMN", false, a.data.models, "One model's scores. Give it once for each model");
   b.text("--baseline", "NAME", a.baseline, "Compare only the pairs that include this model");
   add_two_classes(b, a);
+  add_group_table_option(b, a.output);
   add_resources(b, a);
   add_mpi(b, a);
 }

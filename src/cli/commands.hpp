@@ -6,10 +6,9 @@
 
 namespace scoresweep::detail {
 
-/// binary, multiclass, multilabel and merge. `cluster` is null without --mpi.
+/// binary, multiclass, multilabel, compare and merge. `cluster` is null without --mpi.
 ExitStatus run_evaluation(Arguments arguments, Cluster* cluster);
 
-ExitStatus run_compare(Arguments arguments, Cluster* cluster);
 ExitStatus run_logistic(const Arguments& arguments);
 ExitStatus run_binomial(const Arguments& arguments);
 ExitStatus run_history(const Arguments& arguments);

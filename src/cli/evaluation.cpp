@@ -8,6 +8,8 @@
 #include "cli/feed.hpp"
 #include "cli/mpi_job.hpp"
 #include "cli/shards.hpp"
+#include "eval/backend_choice.hpp"
+#include "eval/collective.hpp"
 #include "io/matrix_file.hpp"
 #include "io/paths.hpp"
 #include "io/table_writers.hpp"
@@ -23,6 +25,8 @@ void take_options(const Arguments& a, BinaryOptions& options) {
   options.partial_auc = a.options.partial_auc;
 }
 
+void take_options(const Arguments& a, CompareOptions& options) { options.baseline = a.baseline; }
+
 void take_options(const Arguments& a, MulticlassOptions& options) {
   if (!a.top_k.empty()) options.top_k = a.top_k;
   options.ovo = options.ovo || a.ovo;
@@ -31,17 +35,6 @@ void take_options(const Arguments& a, MulticlassOptions& options) {
 void take_options(const Arguments& a, MultilabelOptions& options) {
   if (a.options.at.size() > 1) throw InputError("multilabel takes one --at rule, and applies it to each label");
   if (!a.options.at.empty()) options.at = a.options.at.front();
-}
-
-/// Returns the sum over the ranks, or with `largest` the maximum.
-std::uint64_t over_ranks(Cluster* cluster, std::uint64_t own, bool largest) {
-  if (cluster == nullptr) return own;
-  Writer message;
-  message.put(own);
-  std::uint64_t all = 0;
-  for (const Bytes& bytes : cluster->gather_all(message.bytes))
-    all = largest ? std::max(all, Reader(bytes).number()) : all + Reader(bytes).number();
-  return all;
 }
 
 /// One run of an evaluating command, from opening its outputs to writing them.
@@ -99,6 +92,7 @@ class Job {
 
  private:
   using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
+  static constexpr bool compares = std::is_same_v<TaskEvaluator, CompareEvaluator>;
 
   /// A part of a test set need not make a report by itself: it may have no rows, or lack the positive class.
   std::optional<TaskReport> compute() {
@@ -116,19 +110,39 @@ class Job {
   /// Every rank takes part in a curve or a group table, and the first writes it.
   void write_tables(const TaskReport& report) {
     const OutputArguments& output = arguments_.output;
-    CurveFormat format{extension_of(output.curve), {}, report.score_type};
-    if constexpr (requires { report.classes; })
-      format.classes = format.extension == ".csv" ? without_formulas(report.classes) : report.classes;
-    const auto curves = [&](const CurveSink& sink) { evaluator_.curve(sink, output.curve_points); };
-    if (!output.curve.empty())
+    const auto names_for = [&](const std::string& path) {
+      std::vector<std::string> names;
+      if constexpr (requires { report.classes; }) names = report.classes;
+      if constexpr (compares) names = options_.names;
+      return extension_of(path) == ".csv" ? without_formulas(names) : names;
+    };
+    if (!output.curve.empty()) {
+      CurveFormat format{extension_of(output.curve), names_for(output.curve), {}};
+      for (std::size_t index = 0; index < std::max<std::size_t>(format.classes.size(), 1); ++index) {
+        if constexpr (compares) {
+          format.score_types.push_back(report.models[index].score_type);
+        } else {
+          format.score_types.push_back(report.score_type);
+        }
+      }
+      const auto curves = [&](const CurveSink& sink) { evaluator_.curve(sink, output.curve_points); };
       leads_ ? write_curves(*outputs_.file(output.curve), format, curves) : curves([](auto /*points*/) {});
-    if constexpr (std::is_same_v<TaskEvaluator, BinaryEvaluator>) {
-      const auto groups = [&](const GroupSink& sink) {
-        evaluator_.group_table(extension_of(output.group_table) == ".csv" ? without_formulas(sink) : sink);
+    }
+    if constexpr (std::is_base_of_v<BinaryOptions, TaskOptions>) {
+      const GroupFormat format{extension_of(output.group_table), names_for(output.group_table)};
+      const auto groups = [&]([[maybe_unused]] Index model, const GroupSink& sink) {
+        const GroupSink safe = format.extension == ".csv" ? without_formulas(sink) : sink;
+        if constexpr (compares) {
+          evaluator_.group_table(model, safe);
+        } else {
+          evaluator_.group_table(safe);
+        }
       };
-      if (!output.group_table.empty())
-        leads_ ? write_group_table(*outputs_.file(output.group_table), extension_of(output.group_table), groups)
-               : groups([](auto /*rows*/) {});
+      if (OutputFile* file = outputs_.file(output.group_table)) {
+        write_group_table(*file, format, groups);
+      } else if (!output.group_table.empty()) {
+        for (Index model = 0; model < format.tables(); ++model) groups(model, [](auto /*rows*/) {});
+      }
     }
     if constexpr (std::is_same_v<TaskEvaluator, MulticlassEvaluator>) {
       if (OutputFile* file = outputs_.file(output.matrix)) {
@@ -148,8 +162,11 @@ class Job {
     run["gpus"] = workspace.on_host() ? 0 : workspace.lanes().size();
     run["ranks"] = cluster_ == nullptr ? 1 : cluster_->size();
     run["rows_per_second"] = static_cast<double>(rows) / number_in(run["seconds"]);
-    run["peak_memory_bytes"] = over_ranks(cluster_, static_cast<std::uint64_t>(usage.ru_maxrss) << 10, true);
-    run["bytes_spilled"] = over_ranks(cluster_, workspace.storage()->bytes_spilled(), false);
+    std::vector<Index> peak{Index{usage.ru_maxrss} << 10}, spilled{Index(workspace.storage()->bytes_spilled())};
+    combine_over_ranks(cluster_, peak, greater<Index>);
+    combine_over_ranks(cluster_, spilled);
+    run["peak_memory_bytes"] = peak.front();
+    run["bytes_spilled"] = spilled.front();
     return run;
   }
 
@@ -176,6 +193,11 @@ ExitStatus evaluate_rows(const Arguments& arguments, Cluster* cluster) {
   TaskOptions options{arguments.options};
   take_options(arguments, options);
   if constexpr (requires { options.classes; }) options.classes = feed.classes();
+  if constexpr (requires { options.names; }) options.names = feed.model_names();
+  if (cluster == nullptr) {
+    const auto shares = static_cast<double>(arguments.shard.value_or(Share{}).count);
+    prefer_cpu_if_small(options, dataset.likely_cells() / shares, options.bootstrap);
+  }
 
   Shards shards;
   std::vector<std::string> warnings;
@@ -217,8 +239,10 @@ ExitStatus merge_summaries(const Arguments& arguments, Cluster* cluster, const s
   static_cast<Resources&>(options) = arguments.options;
   options.zero_division = arguments.options.zero_division;
   if (arguments.has("--bins")) options.bins = arguments.options.bins;
+  if (arguments.has("--binning")) options.binning = arguments.options.binning;
   if (arguments.has("--only")) options.only = arguments.options.only;
   take_options(arguments, options);
+  if (cluster == nullptr) prefer_cpu_if_small(options, bytes_in(paths), options.bootstrap);
 
   Job<TaskEvaluator, TaskOptions> job(arguments, cluster, stopwatch, paths, options);
   const Share share = cluster == nullptr ? Share{} : Share{cluster->rank(), cluster->size()};
@@ -253,6 +277,7 @@ ExitStatus run_evaluation(Arguments arguments, Cluster* cluster) {
     share_node(*cluster, arguments.options);
   }
   if (arguments.command == "binary") return evaluate_rows<BinaryEvaluator, BinaryOptions>(arguments, cluster);
+  if (arguments.command == "compare") return evaluate_rows<CompareEvaluator, CompareOptions>(arguments, cluster);
   if (arguments.command == "multiclass")
     return evaluate_rows<MulticlassEvaluator, MulticlassOptions>(arguments, cluster);
   if (arguments.command == "multilabel")

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/feed.hpp"
 #include "core/values.hpp"
+#include "eval/backend_choice.hpp"
 #include "eval/logistic.hpp"
 #include "io/paths.hpp"
 #include "io/reshape.hpp"
@@ -17,7 +18,9 @@ namespace {
 bool holds_words(const Arguments& arguments, Request request) {
   const auto first_rows = [&] { return Dataset(arguments.data.files, {request}, table_options(arguments)); };
   try {
-    first_rows().peek();
+    // A reader gives the rows before a bad one first, and the error with the next batch.
+    Dataset as_numbers = first_rows();
+    if (!as_numbers.next().empty()) as_numbers.next();
     return false;
   } catch (const InputError& error) {
     request.kind = Kind::text;
@@ -84,6 +87,7 @@ ExitStatus run_logistic(const Arguments& arguments) {
   for (std::size_t feature = 0; feature < sources.size(); ++feature) {
     if (requests[sources[feature].first].kind == Kind::text) options.categorical.push_back(options.features[feature]);
   }
+  prefer_cpu_if_small(options, dataset.likely_cells());
   Outputs outputs(arguments.output, dataset.files());
   Regression regression(options);
   Progress progress(!arguments.output.quiet);

@@ -56,7 +56,6 @@ ExitStatus run(int count, const char* const* words) {
     if (arguments->mpi) cluster = join_mpi_job();
     handle_signals();
     if (arguments->command == "confusion") return run_confusion(*arguments);
-    if (arguments->command == "compare") return run_compare(*arguments, cluster.get());
     if (arguments->command == "logistic") return run_logistic(*arguments);
     if (arguments->command == "binomial") return run_binomial(*arguments);
     if (arguments->command == "history") return run_history(*arguments);

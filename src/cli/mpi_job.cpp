@@ -22,12 +22,11 @@ std::unique_ptr<Cluster> join_mpi_job() {
 }
 
 void share_node(const Cluster& cluster, Resources& resources) {
-  constexpr Index least_memory = 32 << 20;
   const int neighbours = cluster.local_size();
   const int threads = available_threads();
   const bool unbound = threads == static_cast<int>(std::thread::hardware_concurrency());
   if (resources.threads == 0 && unbound) resources.threads = std::max(threads / neighbours, 1);
-  if (resources.memory == 0) resources.memory = std::max(available_memory() / 5 * 4 / neighbours, least_memory);
+  if (resources.memory == 0) resources.memory = std::max(default_budget(available_memory()) / neighbours, least_memory);
   if (resources.backend == BackendChoice::cpu) return;
 
   const int choices = resources.devices.empty() ? gpu_count() : static_cast<int>(resources.devices.size());
@@ -38,7 +37,7 @@ void share_node(const Cluster& cluster, Resources& resources) {
   resources.devices = {own.index};
   const Index sharers = ceil_div(neighbours - place, choices);
   if (resources.device_memory == 0 && sharers > 1)
-    resources.device_memory = static_cast<Index>(own.memory_bytes) / 5 * 4 / sharers;
+    resources.device_memory = default_budget(static_cast<Index>(own.memory_bytes)) / sharers;
 }
 
 }  // namespace scoresweep::detail

@@ -5,6 +5,8 @@
 
 namespace scoresweep::detail {
 
+inline constexpr Index most_matrix_classes = 1024;  ///< A report spells out the confusion matrix up to here.
+
 /// What turns a row's logits into probabilities.
 struct Softmax {
   double highest = 0;

@@ -3,6 +3,7 @@
 
 #include "cpu/cpu_backend.hpp"
 #include "cuda_backend.hpp"
+#include "eval/backend_choice.hpp"
 #include "eval/engine.hpp"
 #include "eval/tasks.hpp"
 #include "scoresweep/scoresweep.hpp"
@@ -40,6 +41,11 @@ detail::Chunk chunk_of(const Batch& batch) {
 template <class TaskEvaluator, class TaskOptions, class Batch>
 auto evaluate(TaskOptions options, std::int64_t rows, const Batch& batch) {
   options.expected_rows = rows;
+  const detail::Chunk chunk = chunk_of(batch);
+  if (std::ranges::all_of(chunk.fields, [](const detail::Field& field) { return field.memory == Memory::host; })) {
+    const auto scores = static_cast<double>(std::max(chunk[Role::scores].size, rows));
+    detail::prefer_cpu_if_small(options, scores * static_cast<double>(chunk.rivals + 1), options.bootstrap);
+  }
   TaskEvaluator evaluator(options);
   evaluator.update(batch);
   return evaluator.compute();

@@ -112,6 +112,10 @@ class BinaryPartOf final : public BinaryPart {
     sweep_groups(*models_[model].grouped, choice, name_of, sink, unused);
   }
 
+  std::vector<GroupCurve> group_curves(std::size_t count, Index max_points) override {
+    return trace_largest(*models_.front().grouped, count, max_points);
+  }
+
  private:
   struct Model {
     std::unique_ptr<Tally<Mass>> pooled, grouped;

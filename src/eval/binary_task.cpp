@@ -1,6 +1,7 @@
 // `binary` and `compare`: one model of two classes, or several.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/vectors.hpp"
@@ -78,19 +79,28 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
 
   void group_table(std::size_t model, const GroupSink& sink) override {
-    const std::optional<DataType> type = shape().group_type;
-    if (!type) throw InputError("there is no group table without groups\nName them with --group.");
+    if (!shape().group_type) throw InputError("there is no group table without groups\nName them with --group.");
     if (model >= models()) throw InputError(fmt::format("the models are numbered from 0 to {}", models() - 1));
     if (first_choices_.first != this->revision()) report();
-    const Codec codec(*type, Order::lowest_first);
-    const auto name_of = [&](std::uint64_t segment) {
-      if (!shape().named_groups) return label_of(codec, segment);
-      return std::string(groups_.names()[static_cast<std::int32_t>(segment)]);
-    };
-    whole_part().group_table(model, first_choices_.second[model], name_of, sink);
+    whole_part().group_table(model, first_choices_.second[model], group_namer(), sink);
+  }
+
+  std::vector<GroupCurve> group_curves(std::size_t count, Index max_points) override {
+    if (!shape().group_type) return {};
+    std::vector<GroupCurve> curves = whole_part().group_curves(count, max_points);
+    for (GroupCurve& curve : curves) curve.name = group_namer()(curve.segment);
+    return curves;
   }
 
  private:
+  NameOf group_namer() const {
+    const Codec codec(shape().group_type.value_or(DataType::u32), Order::lowest_first);
+    return [this, codec](std::uint64_t segment) {
+      if (!shape().named_groups) return label_of(codec, segment);
+      return std::string(groups_.names()[static_cast<std::int32_t>(segment)]);
+    };
+  }
+
   std::size_t models() const { return compares ? options_.names.size() : 1; }
   BinaryPart& whole_part() { return static_cast<BinaryPart&>(this->whole()); }
 

@@ -1,5 +1,6 @@
 #include "eval/bootstrap.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "eval/collective.hpp"

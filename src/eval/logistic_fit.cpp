@@ -1,10 +1,12 @@
 // How a regression is fitted to the rows that it has kept.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "eval/areas.hpp"
+#include "eval/backend_choice.hpp"
 #include "eval/lane_array.hpp"
 #include "eval/logistic.hpp"
 #include "eval/tally.hpp"
@@ -215,6 +217,9 @@ LogisticReport logistic(ArrayView labels, const std::vector<ArrayView>& features
   LogisticOptions named = options;
   for (std::size_t feature = 0; options.features.empty() && feature < features.size(); ++feature)
     named.features.push_back("x" + std::to_string(feature + 1));
+  const auto on_host = [](const ArrayView& view) { return view.memory == Memory::host; };
+  if (on_host(labels) && std::ranges::all_of(features, on_host))
+    detail::prefer_cpu_if_small(named, static_cast<double>(labels.size) * static_cast<double>(features.size()));
   detail::Regression regression(named);
   regression.update(labels, features);
   return regression.compute();

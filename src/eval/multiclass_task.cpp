@@ -130,6 +130,9 @@ class MulticlassPartOf final : public MulticlassPart {
 
   double unnormalised_rows() const override { return sums_ ? sums_->totals()[ClassSums::unnormalised_rows] : 0; }
   void curve(const CurveSink& sink, Index max_points) override { trace_curves(each_.get(), sink, max_points); }
+  std::vector<CalibrationBin> cell_calibration() override {
+    return cell_calibration_of(pooled_.get(), false, options_);  // logits were tallied as their softmax
+  }
 
  private:
   /// Takes the sums that are wanted here from those that were kept there.
@@ -163,12 +166,7 @@ class MulticlassPartOf final : public MulticlassPart {
     figures.log_loss = ratio(totals[ClassSums::loss], mass);
     figures.brier = ratio(totals[ClassSums::squared_error], mass);
     figures.ece = ratio(gaps, mass);
-    if (!tops_) return;
-    const BinaryOptions as_binary{options_};
-    BinaryQuery query{as_binary, Link::identity};
-    BinaryFigures of_tops;
-    sweep_binary(*tops_, query, of_tops);
-    figures.ece = of_tops.ece;
+    if (tops_) figures.ece = calibration_of(*tops_, Link::identity, options_).ece;
   }
 
   /// Each ordered pair of classes is a group, so the mean over groups is Hand and Till's M.
@@ -269,7 +267,7 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
   }
   bool needs_host() const override { return !classes_.fixed(); }  // new classes can only be numbered there
   Index part_bytes() const override {
-    constexpr Index most_matrix_classes = 1024, cell_bytes = 20;
+    constexpr Index cell_bytes = 20;
     const Index classes = classes_.names().size();
     return table_bytes * (classes + 2) + (classes <= most_matrix_classes ? cell_bytes * classes * classes : 0);
   }

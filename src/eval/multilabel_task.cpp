@@ -111,6 +111,9 @@ class MultilabelPartOf final : public MultilabelPart {
   }
 
   void curve(const CurveSink& sink, Index max_points) override { trace_curves(&each_, sink, max_points); }
+  std::vector<CalibrationBin> cell_calibration() override {
+    return cell_calibration_of(pooled_.get(), options_.logits, options_);
+  }
 
  private:
   /// The threshold that `sums_` were folded at.

@@ -95,10 +95,11 @@ void explain_undefined(const Rates& rates, const std::string& where, Warnings& w
 
 bool warn_if_accuracy_flatters(double accuracy, double balanced_accuracy, double largest_share, Warnings& warnings) {
   if (!(largest_share >= 2.0 / 3 && largest_share < 1 && accuracy - balanced_accuracy >= 0.1)) return false;
+  const int digits = std::max(4, 2 - static_cast<int>(std::log10(1 - largest_share)));  // so that neither reads as 1
   warnings.push_back(
-      fmt::format("Accuracy ({:.4g}) flatters this imbalanced set: always answering the largest class scores "
-                  "{:.4g}. Balanced accuracy is {:.4g}.",
-                  accuracy, largest_share, balanced_accuracy));
+      fmt::format("Accuracy ({0:.{3}g}) flatters this imbalanced set: always answering the largest class scores "
+                  "{1:.{3}g}. Balanced accuracy is {2:.4g}.",
+                  accuracy, largest_share, balanced_accuracy, digits));
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/values.hpp"
+#include "core/vectors.hpp"
 #include "eval/curves.hpp"
 #include "eval/rates.hpp"
 #include "scoresweep/error.hpp"
@@ -31,9 +32,18 @@ void check_weights(const Chunk& chunk) {
   const Key most = std::min(last_key_reaching(codec, largest_weight).value_or(0),
                             is_float(weights.type) ? codec.key(codec.largest()) - 1 : codec.last_key());
   with_word(weights.type, [&]<class Word>(Word) {
-    for (Index row = 0; row < chunk.rows; ++row) {
+    const auto is_bad = [=](Word bits) {
+      return static_cast<Word>(static_cast<Word>(codec.key(bits) - zero) > static_cast<Word>(most - zero)) &
+             static_cast<Word>(!codec.is_nan(bits));
+    };
+    const bool any = vectorised([=, values = weights.as<Word>(), rows = chunk.rows] {
+      Word found = 0;
+      for (Index row = 0; row < rows; ++row) found |= is_bad(values[row]);
+      return found != 0;
+    });
+    for (Index row = 0; any && row < chunk.rows; ++row) {
       const Word bits = weights.as<Word>()[row];
-      if (codec.key(bits) - zero <= most - zero || codec.is_nan(bits)) continue;
+      if (is_bad(bits) == 0) continue;
       throw_bad_weight(fmt::format(" (found {})", label_of(codec, codec.key(bits))), chunk.first_row + row);
     }
   });

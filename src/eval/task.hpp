@@ -7,6 +7,7 @@
 
 #include "eval/shape.hpp"
 #include "eval/vocabularies.hpp"
+#include "scoresweep/binary.hpp"
 #include "scoresweep/report.hpp"
 
 namespace scoresweep::detail {
@@ -21,6 +22,14 @@ struct Renumbering {
 /// What one 2 x 2 table's rates take as figures, as a document and as text.
 inline constexpr Index table_bytes = 5 << 10;
 
+/// A group's thinned curve, with its exact areas.
+struct GroupCurve {
+  std::uint64_t segment = 0;
+  std::string name;
+  double roc_auc = undefined, average_precision = undefined;
+  std::vector<CurvePoint> points;
+};
+
 /// What a task holds for the whole test set, or for one slice.
 class Part {
  public:
@@ -31,6 +40,8 @@ class Part {
   virtual void add(Lane& lane, const Chunk& chunk, const Rows& rows) = 0;
   virtual Census census() = 0;
   virtual void curve(const CurveSink& sink, Index max_points) = 0;
+  /// The calibration of all the cells of a matrix, pooled. Empty unless they are kept, and are probabilities.
+  virtual std::vector<CalibrationBin> cell_calibration() { return {}; }
   virtual void write(Archive& out) = 0;
   virtual void absorb(ArchiveReader& in, const Renumbering& renumbering) = 0;
 };
@@ -57,6 +68,9 @@ class Task {
   virtual void curve(const CurveSink& sink, Index max_points) = 0;
   /// For `binary`, each slice's curve. A point's `class_index` is its slice's place in the report.
   void slice_curves(const CurveSink& sink, Index max_points);
+  /// For `binary`, the curves of the `count` largest groups that have both classes, largest first.
+  virtual std::vector<GroupCurve> group_curves(std::size_t /*count*/, Index /*max_points*/) { return {}; }
+  std::vector<CalibrationBin> cell_calibration() { return whole().cell_calibration(); }
 
   Workspace& workspace() const { return workspace_; }
   Cluster* cluster() const { return cluster_; }

@@ -15,7 +15,6 @@
 namespace scoresweep::detail {
 namespace {
 
-constexpr Index least_memory = 32 << 20;  // also what each thread's buffers and tables are allowed
 constexpr Index least_device_memory = 4 << 20;
 constexpr int most_threads = 1024;
 
@@ -59,7 +58,7 @@ void* Lane::reserve(Use use, Index bytes) {
 
 Workspace::Workspace(const Resources& resources) {
   validate(resources);
-  memory_ = resources.memory > 0 ? resources.memory : std::max(available_memory() / 5 * 4, least_memory);
+  memory_ = resources.memory > 0 ? resources.memory : std::max(default_budget(available_memory()), least_memory);
   threads_ = resources.threads > 0 ? resources.threads : available_threads();
   threads_ = static_cast<int>(std::min<Index>(threads_, memory_ / least_memory));
   storage_ = std::make_shared<Storage>(memory_ / 8, scratch_folder(resources));

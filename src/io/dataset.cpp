@@ -67,6 +67,14 @@ std::vector<std::string> Dataset::files() const {
   return all;
 }
 
+double Dataset::likely_cells() const {
+  constexpr double cell_bytes = 4;  // what a score takes at least, in text or in a compressed file
+  if (expected_rows() == 0) return bytes_in(files()) / cell_bytes;
+  std::size_t columns = 0;
+  for (std::size_t request = 0; request < places_.size(); ++request) columns += column_names(request).size();
+  return static_cast<double>(expected_rows()) * static_cast<double>(std::max<std::size_t>(columns, 2) - 1);
+}
+
 std::string Dataset::describe_columns() const {
   std::string text;
   for (const PairedRows& side : sides_) text += side.describe_columns();

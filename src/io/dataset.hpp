@@ -22,6 +22,9 @@ class Dataset {
   bool can_restart() const;
   /// How many rows will come, or 0 if that is not known.
   Index expected_rows() const { return join_ ? 0 : sides_.front().expected_rows(); }
+  /// About how many cells will be read beside the labels, judged by the files' size if the rows are not known. Infinite
+  /// for a pipe.
+  double likely_cells() const;
   std::optional<double> progress() const { return join_ ? join_->progress() : sides_.front().progress(); }
 
   /// The first rows, without taking them. There may be none.

@@ -78,16 +78,22 @@ void write_parquet_curves(File& file, const std::vector<std::string>& classes,
   rows.finish();
 }
 
-void write_parquet_groups(File& file, const std::function<void(const GroupSink&)>& produce) {
-  RowWriter rows(file, {"group", "rows", "positives", "roc_auc", "average_precision", "tp", "fp", "fn", "tn", "f1"});
-  produce([&](std::span<const GroupFigures> groups) {
-    for (const GroupFigures& one : groups) {
-      rows.add_text(one.group);
-      rows.add_numbers(
-          {one.rows, one.positives, one.roc_auc, one.average_precision, one.tp, one.fp, one.fn, one.tn, one.f1});
-      rows.end_row();
-    }
-  });
+void write_parquet_groups(File& file, const GroupFormat& format, const GroupSource& produce) {
+  std::vector<std::string> names{"group", "rows", "positives", "roc_auc", "average_precision",
+                                 "tp",    "fp",   "fn",        "tn",      "f1"};
+  if (!format.models.empty()) names.insert(names.begin(), "model");
+  RowWriter rows(file, names);
+  for (Index model = 0; model < format.tables(); ++model) {
+    produce(model, [&](std::span<const GroupFigures> groups) {
+      for (const GroupFigures& one : groups) {
+        if (!format.models.empty()) rows.add_text(format.models[model]);
+        rows.add_text(one.group);
+        rows.add_numbers(
+            {one.rows, one.positives, one.roc_auc, one.average_precision, one.tp, one.fp, one.fn, one.tn, one.f1});
+        rows.end_row();
+      }
+    });
+  }
   rows.finish();
 }
 

@@ -10,6 +10,6 @@ void require_parquet_writer(const std::string& path);
 
 void write_parquet_curves(File& file, const std::vector<std::string>& classes,
                           const std::function<void(const CurveSink&)>& produce);
-void write_parquet_groups(File& file, const std::function<void(const GroupSink&)>& produce);
+void write_parquet_groups(File& file, const GroupFormat& format, const GroupSource& produce);
 
 }  // namespace scoresweep::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 
 #include "scoresweep/error.hpp"
 
@@ -95,6 +96,16 @@ std::vector<std::string> require_files(const std::vector<std::string>& patterns)
 bool can_reread(const std::string& path) {
   std::error_code unknown;
   return path != "-" && path != "/dev/stdin" && fs::is_regular_file(path, unknown);
+}
+
+double bytes_in(const std::vector<std::string>& paths) {
+  double bytes = 0;
+  for (const std::string& path : paths) {
+    std::error_code unknown;
+    if (!can_reread(path)) return std::numeric_limits<double>::infinity();
+    bytes += static_cast<double>(fs::file_size(path, unknown));
+  }
+  return bytes;
 }
 
 }  // namespace scoresweep::detail

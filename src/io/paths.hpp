@@ -20,4 +20,7 @@ std::vector<std::string> require_files(const std::vector<std::string>& patterns)
 /// Whether a path can be opened and read a second time, as a pipe cannot.
 bool can_reread(const std::string& path);
 
+/// The size of some files together. Infinite if one has no size, as a pipe has none.
+double bytes_in(const std::vector<std::string>& paths);
+
 }  // namespace scoresweep::detail

@@ -38,8 +38,8 @@ void write_csv_curves(File& file, const CurveFormat& format, const std::function
     text.clear();
     for (const CurvePoint& point : points) {
       text += leads[point.class_index];
-      append_cells(text, {shortened(point.threshold, format.score_type), point.tp, point.fp, point.recall, point.fpr,
-                          point.precision});
+      append_cells(text, {shortened(point.threshold, format.score_types[point.class_index]), point.tp, point.fp,
+                          point.recall, point.fpr, point.precision});
     }
     file.append(text);
   });
@@ -102,19 +102,23 @@ void require_writer(const std::string& path) {
   if (extension_of(path) == ".parquet") require_parquet_writer(path);
 }
 
-void write_group_table(File& file, const std::string& extension, const std::function<void(const GroupSink&)>& produce) {
-  if (extension == ".parquet") return write_parquet_groups(file, produce);
-  file.append("group,rows,positives,roc_auc,average_precision,tp,fp,fn,tn,f1\n");
+void write_group_table(File& file, const GroupFormat& format, const GroupSource& produce) {
+  if (format.extension == ".parquet") return write_parquet_groups(file, format, produce);
+  file.append(fmt::format("{}group,rows,positives,roc_auc,average_precision,tp,fp,fn,tn,f1\n",
+                          format.models.empty() ? "" : "model,"));
   std::string text;
-  produce([&](std::span<const GroupFigures> groups) {
-    text.clear();
-    for (const GroupFigures& one : groups) {
-      text += csv_quoted(one.group) + ',';
-      append_cells(
-          text, {one.rows, one.positives, one.roc_auc, one.average_precision, one.tp, one.fp, one.fn, one.tn, one.f1});
-    }
-    file.append(text);
-  });
+  for (Index model = 0; model < format.tables(); ++model) {
+    const std::string lead = format.models.empty() ? "" : csv_quoted(format.models[model]) + ',';
+    produce(model, [&](std::span<const GroupFigures> groups) {
+      text.clear();
+      for (const GroupFigures& one : groups) {
+        text += lead + csv_quoted(one.group) + ',';
+        append_cells(text, {one.rows, one.positives, one.roc_auc, one.average_precision, one.tp, one.fp, one.fn, one.tn,
+                            one.f1});
+      }
+      file.append(text);
+    });
+  }
 }
 
 }  // namespace scoresweep::detail

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/interrupt.hpp"
+#include "eval/backend_choice.hpp"
 #include "python/binding.hpp"
 #include "scoresweep/devices.hpp"
 #include "scoresweep/error.hpp"
@@ -73,6 +74,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   nb::set_leak_warnings(false);  // frameworks often keep objects past the interpreter's end
   nb::register_exception_translator(translate);
   module.attr("version") = scoresweep::version();
+  module.def("cpu_is_sooner", scoresweep::detail::cpu_is_sooner);
   bind_areas(module);
   bind_arrays(module);
   bind_arrow(module);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/values.hpp"
+#include "eval/task.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -55,6 +57,29 @@ std::vector<PlotCurve> collect_curves(const CurveSource& source, const std::vect
       points_for(keys.size()));
   std::erase_if(curves, [](const PlotCurve& curve) { return curve.points.size() < 2; });
   return curves;
+}
+
+void collect_groups(Task& task, DataType score_type, CurveData& data) {
+  nlohmann::ordered_json figures;
+  for (const GroupCurve& group : task.group_curves(most_named_curves, points_for(most_named_curves))) {
+    figures["groups"].push_back(
+        {{"value", group.name}, {"roc_auc", group.roc_auc}, {"average_precision", group.average_precision}});
+    PlotCurve curve{data.groups.size()};
+    for (const CurvePoint& point : group.points)
+      curve.points.push_back({shortened(point.threshold, score_type), point.tp, point.fp});
+    data.groups.push_back(std::move(curve));
+  }
+  data.figures = std::make_shared<const nlohmann::ordered_json>(std::move(figures));
+}
+
+void collect_calibration(Task& task, CurveData& data) {
+  nlohmann::ordered_json figures;
+  for (const CalibrationBin& bin : task.cell_calibration()) {
+    if (std::isnan(bin.mean_score)) continue;
+    figures["calibration"].push_back(
+        {{"count", double{bin.count}}, {"mean_score", bin.mean_score}, {"positive_rate", bin.positive_rate}});
+  }
+  data.figures = std::make_shared<const nlohmann::ordered_json>(std::move(figures));
 }
 
 }  // namespace scoresweep::detail

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/class_rows.hpp"
 #include "core/values.hpp"
 #include "report/document_parts.hpp"
 #include "report/rate_names.hpp"
@@ -10,7 +11,6 @@ namespace scoresweep::detail {
 namespace {
 
 constexpr int schema = 1;
-constexpr std::size_t most_matrix_classes = 1024;
 
 void put_rates(Document& out, const Rates& rates, const RateOptions& options) {
   put(out, {{"tp", rates.tp}, {"fp", rates.fp}, {"fn", rates.fn}, {"tn", rates.tn}});
@@ -150,7 +150,7 @@ void put_confusion(Document& out, const MulticlassFigures& f, const RateOptions&
            {"count", document_of(cell.count)}};
   });
   Document& matrix = out["confusion_matrix"];
-  if (f.classes.size() > most_matrix_classes) return;
+  if (std::ssize(f.classes) > most_matrix_classes) return;
   matrix = Document::array_t(f.classes.size(), Document::array_t(f.classes.size(), 0U));
   for (const ConfusionCell& cell : f.confusion_matrix) matrix[cell.actual][cell.predicted] = document_of(cell.count);
 }

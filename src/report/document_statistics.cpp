@@ -1,4 +1,5 @@
 // The documents of the commands that rank no scores.
+#include <algorithm>
 #include <cmath>
 
 #include "report/document_parts.hpp"

@@ -19,15 +19,17 @@ template <class TaskEvaluator, class TaskReport>
 CurveData curve_data_of(TaskEvaluator& evaluator, const TaskReport& report) {
   std::vector<CurveKey> keys;
   CurveData data;
+  Task& task = Access::engine(evaluator).task();
   if constexpr (requires { report.models; }) {
     for (const auto& model : report.models) keys.push_back({model.roc_auc, model.score_type});
   } else if constexpr (requires { report.per_class; }) {
     if (std::isnan(report.micro.average_precision)) return data;
     for (const auto& one : report.per_class) keys.push_back({one.roc_auc, report.score_type});
+    collect_calibration(task, data);
   } else {
     if (std::isnan(report.distinct_scores)) return data;
     for (const auto& slice : report.slices) keys.push_back({slice.roc_auc, report.score_type, slice.by});
-    Task& task = Access::engine(evaluator).task();
+    if (!std::isnan(report.group_roc_auc_macro)) collect_groups(task, report.score_type, data);
     data.slices = collect_curves([&](const CurveSink& sink, Index points) { task.slice_curves(sink, points); }, keys);
     keys = {{report.roc_auc, report.score_type}};
   }

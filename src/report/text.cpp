@@ -11,7 +11,7 @@
 namespace scoresweep::detail {
 namespace {
 
-constexpr std::size_t most_matrix_classes = 12;
+constexpr std::size_t most_printed_classes = 12;
 constexpr std::size_t most_listed_classes = 30;
 constexpr std::size_t worst_count = 10;
 constexpr std::size_t points_across = 4;
@@ -175,7 +175,7 @@ void add_classes(Page& page, const Document& report) {
 
 void add_matrix(Page& page, const Document& report) {
   const Document& classes = report["classes"];
-  if (classes.size() > most_matrix_classes) {
+  if (classes.size() > most_printed_classes) {
     std::vector<const Document*> cells = items_of(report["top_confusions"]);
     if (cells.empty()) return;
     cells.resize(std::min(cells.size(), worst_count));

@@ -32,8 +32,9 @@ class PageTest(ProgramTest):
             (["binary", *FRAUD, "--by", "country"], two_classes | heat_maps | {"slices", "slices-roc"}),
             (["merge", "fraud.sweep"], two_classes | {"rates-by-threshold", "score-distributions"}),
             (["binary", rows, "--predicted", "guess", "--label", "y"], heat_maps | {"rates"}),
-            (["multiclass", *ANIMALS], curves | heat_maps | {"classes"}),
-            (["multilabel", rows, "--score", "p,q", "--label", "y,z"], curves | {"classes-recall"}),
+            (["binary", *FRAUD, "--group", "country"], {"groups-roc", "groups-precision-recall"}),
+            (["multiclass", *ANIMALS], curves | heat_maps | {"classes", "reliability"}),
+            (["multilabel", rows, "--score", "p,q", "--label", "y,z"], curves | {"classes-recall", "reliability"}),
             (
                 ["compare", rows, "--score", "p", "--score", "q", "--label", "y"],
                 two_classes | {"differences", "models"},

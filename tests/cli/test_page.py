@@ -8,7 +8,7 @@ import re
 from xml.etree import ElementTree
 
 from pages import ANIMALS, FRAUD, MARKUP, PageTest
-from support import FOUR_ROWS
+from support import FOUR_ROWS, sample
 
 SVG = "{http://www.w3.org/2000/svg}"
 CONTROLS = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]"
@@ -69,6 +69,36 @@ class Pages(PageTest):
         models = "compare", *FRAUD, "--score", "amount"
         difference = self.report(*models)["pairs"][0]["roc_auc_difference"]
         self.assertIn(f"{difference:.4f}", self.labels_of(self.plots_of(*models)["differences"]))
+
+    def test_the_largest_groups_have_the_curves_that_they_have_as_slices(self):
+        sizes = [4 + 3 * group for group in range(12)]
+        users = [f"u{group}" for group, size in enumerate(sizes) for _ in range(size)] + ["one class"] * 99
+        generator = random.Random(2)
+        labels = [row % 2 for row in range(sum(sizes))] + [0] * 99
+        columns = dict(score=[round(generator.random() + label / 3, 1) for label in labels], label=labels, user=users)
+        grouped = self.plots_of("binary", self.table(**columns), "--group", "user")
+        self.assertIn("the 10 largest of the 12 groups", self.text_of("report.html"))
+        largest = {name: values[sum(sizes[:2]) : -99] for name, values in columns.items()}
+        sliced = self.plots_of("binary", self.table(**largest), "--by", "user")
+
+        def drawn(plot):
+            lines = [one.get("d") for one in plot.iter(SVG + "path") if one.get("class", "").startswith("stroke")]
+            names = {label for label in self.labels_of(plot) if label.startswith("u")}
+            return names, {line for line in lines if line.count("L") > 1}
+
+        for kind in "roc", "precision-recall":
+            self.assertEqual(len(drawn(grouped[f"groups-{kind}"])[0]), 10)
+            self.assertEqual(drawn(grouped[f"groups-{kind}"]), drawn(sliced[f"slices-{kind}"]))
+
+    def test_the_reliability_of_labels_is_that_of_their_cells_pooled(self):
+        scores, labels = sample(400)
+        cells = self.plots_of("binary", self.table(score=scores, label=labels))["reliability"]
+        rows = self.table(p=scores[:200], q=scores[200:], y=labels[:200], z=labels[200:])
+        matrix = self.plots_of("multilabel", rows, "--score", "p,q", "--label", "y,z")["reliability"]
+        self.assertIn("all labels, pooled", self.labels_of(matrix))
+        dots = [[one.attrib for one in plot.iter(SVG + "circle")] for plot in (cells, matrix)]
+        self.assertEqual(len(dots[0]), 10)
+        self.assertEqual(*dots)
 
     def test_the_binomial_tail_is_both_ends(self):
         plot = self.plots_of("binomial", 8, 10)["binomial"]

@@ -22,6 +22,17 @@ class Models(ProgramTest):
         self.assertEqual({row["class"] for row in self.read_csv("curves.csv")}, {"was", "new"})
         self.assertRegex(self.run_program(*words).stdout, r"(?s)The ROC AUC of new is 0\.\d+ higher.*1 +new.*2 +was")
 
+    def test_compare_writes_each_models_groups(self):
+        rows = self.rows()
+        self.run_program(
+            "compare", rows, "--score", "old", "--score", "new", "--group", "user", "--group-table", "a.csv"
+        )
+        both = self.read_csv("a.csv")
+        self.assertEqual([row.pop("model") for row in both], ["old"] * 40 + ["new"] * 40)
+        for name, own in ("old", both[:40]), ("new", both[40:]):
+            self.run_program("binary", rows, "--score", name, "--group", "user", "--group-table", "one.csv")
+            self.assertEqual(own, self.read_csv("one.csv"))
+
     def test_compare_names_what_is_wrong(self):
         rows = self.table(a=[0.1, 0.2, 0.3], b=[0.1, "", 0.3], label=[0, 1, 1])
         for words, named in [

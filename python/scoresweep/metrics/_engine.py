@@ -13,7 +13,6 @@ from .. import _native
 from .._batch import Batch
 from .._memory import Values
 
-GPU_CELLS = 1 << 24  # host arrays smaller than this are done before a GPU could be started
 _SMALL_CELLS = 1 << 15  # up to here, asking the system for its cores and memory would take longer than the work
 _SMALL = {"threads": 1, "memory": 1 << 32}
 
@@ -21,8 +20,9 @@ _SMALL = {"threads": 1, "memory": 1 << 32}
 def _resources(batch: Batch) -> dict[str, Any]:
     if (device := batch.device()) is not None:
         return {"devices": [device]}
-    cells = max(math.prod(column.shape) for column in batch.columns.values())
-    return {"backend": "auto" if cells >= GPU_CELLS else "cpu", **(_SMALL if cells <= _SMALL_CELLS else {})}
+    cells = batch.cells()
+    backend = "cpu" if _native.cpu_is_sooner(cells, 0, 0) else "auto"
+    return {"backend": backend, **(_SMALL if cells <= _SMALL_CELLS else {})}
 
 
 def evaluate(

@@ -11,7 +11,7 @@ namespace {
 
 using Paths = std::vector<std::string>;
 
-constexpr std::size_t most_matrix_classes = 24;
+constexpr std::size_t most_printed_classes = 24;
 constexpr std::size_t most_rate_columns = 6;
 
 class Tables {
@@ -231,7 +231,7 @@ void add_averages(Tables& tables, Node report) {
 
 void add_matrix(Tables& tables, Node report) {
   const Node classes = report["classes"], matrix = report["confusion_matrix"];
-  if (matrix.size() == 0 || matrix.size() > most_matrix_classes)
+  if (matrix.size() == 0 || matrix.size() > most_printed_classes)
     return tables.add(
         tables.records("The commonest confusions", report["top_confusions"].items(), {"actual", "predicted", "count"}),
         true);
@@ -242,7 +242,7 @@ void add_matrix(Tables& tables, Node report) {
     std::vector<std::string>& row = table.rows.emplace_back(1, table.head.back());
     for (const Node count : matrix.at(actual).items()) row.push_back(count_text(count.number()));
   }
-  tables.add(std::move(table), matrix.size() <= most_matrix_classes / 2);
+  tables.add(std::move(table), matrix.size() <= most_printed_classes / 2);
 }
 
 void add_classes(Tables& tables, Node report) {

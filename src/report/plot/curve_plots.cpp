@@ -48,7 +48,7 @@ void add_rules(Chart& chart, const Family& family) {
       }
     }
   }
-  if (family.kind.empty()) return;
+  if (family.kind.empty() || family.kind == "group") return;
   // Models whose scores are of different kinds may have different default rules.
   const auto first_rule = [](const Series& one) { return one.rules.empty() ? "" : one.rules.front().rule; };
   const std::string rule = first_rule(family.named.front());
@@ -250,14 +250,12 @@ void add_gain_plots(Plots& plots, const Family& family) {
       {"lift", "Lift", "How many times as common positives are in the selected rows as in all rows."}, chart));
 }
 
-void add_slice_curves(Plots& plots, const Family& family, const std::string& name, const std::string& by) {
+void add_part_curves(Plots& plots, const Family& family, const About& about) {
   if (!family.has_roc()) return;
-  const std::string caption =
-      "A curve for each slice. Operating points are at the whole set's threshold." + family.selection();
-  const std::string title = "Curves by " + by;
-  plots.push_back(draw_chart({name + "-roc", title, caption, "ROC"}, roc_chart(family, false)));
+  const std::string caption = about.caption + family.selection();
+  plots.push_back(draw_chart({about.name + "-roc", about.title, caption, "ROC"}, roc_chart(family, false)));
   plots.back().tracks.clear();
-  plots.push_back(draw_chart({name + "-precision-recall", title, caption, "Precision and recall"},
+  plots.push_back(draw_chart({about.name + "-precision-recall", about.title, caption, "Precision and recall"},
                              precision_chart(family, true, false)));
   plots.back().tracks.clear();
 }

@@ -103,6 +103,15 @@ Family slice_family(Node report, const CurveData& data, const std::string& by) {
   return family_of("slice", std::move(all), size);
 }
 
+Family group_family(const CurveData& data) {
+  std::vector<Series> all;
+  for (const PlotCurve& curve : data.groups) {
+    const Node group = Node(*data.figures)["groups"].at(curve.index);
+    all.push_back(series_of(curve, group, group["value"].text(), ""));
+  }
+  return family_of("group", std::move(all), data.groups.size());
+}
+
 std::string plural_of(const std::string& kind) { return kind + (kind.ends_with('s') ? "es" : "s"); }
 
 }  // namespace scoresweep::detail::visual

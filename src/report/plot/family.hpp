@@ -41,7 +41,7 @@ struct Series {
 };
 
 struct Family {
-  std::string kind;            ///< "class", "label", "model" or "slice"; empty for the one curve of `binary`.
+  std::string kind;            ///< "class", "label", "model", "slice" or "group"; empty for the one curve of `binary`.
   std::vector<Series> named;   ///< Each has a pen of its own.
   std::vector<Series> others;  ///< Drawn in grey.
   std::size_t size = 0;        ///< How many there are in the report, drawn or not.
@@ -56,6 +56,8 @@ struct Family {
 Family main_family(Node report, const CurveData& data);
 /// The curves of the slices of one column.
 Family slice_family(Node report, const CurveData& data, const std::string& by);
+/// The curves of the largest groups.
+Family group_family(const CurveData& data);
 
 /// "class" to "classes", and so on.
 std::string plural_of(const std::string& kind);

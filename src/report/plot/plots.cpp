@@ -48,7 +48,9 @@ void add_slices(Plots& plots, Node report, const CurveData& data, const std::str
   for (std::size_t index = 0; index < std::min(columns.size(), most_sliced_columns); ++index) {
     const std::string name = index == 0 ? "slices" : "slices-" + std::to_string(index + 1);
     const std::string by = elided(columns[index], 300);
-    add_slice_curves(plots, slice_family(report, data, columns[index]), name, by);
+    add_part_curves(
+        plots, slice_family(report, data, columns[index]),
+        {name, "Curves by " + by, "A curve for each slice. Operating points are at the whole set's threshold."});
     Forest forest{figure, {}, report[key].number(), "the whole set"};
     for (const Node slice : report["slices"].items()) {
       if (slice["by"].text() == columns[index]) forest.rows.push_back(row_of(slice["value"].text(), slice, key));
@@ -72,13 +74,21 @@ void add_binary(Plots& plots, Node report, const Family& family, const CurveData
   }
   const bool ranked = report["roc_auc"].defined();
   add_slices(plots, report, data, ranked ? "roc_auc" : "operating_points/0/accuracy", ranked ? "ROC AUC" : "Accuracy");
+  const Number ranked_groups = report["group_count"].number() - report["groups_skipped"].number();
+  const std::string which = ranked_groups > static_cast<double>(data.groups.size())
+                                ? "the " + count_text(data.groups.size()) + " largest of the " +
+                                      count_text(ranked_groups) + " groups that have"
+                                : "each group that has";
+  add_part_curves(plots, group_family(data),
+                  {"groups", "Curves by group", "The ranking within " + which + " both classes."});
 }
 
-void add_classes(Plots& plots, Node report, const Family& family) {
+void add_classes(Plots& plots, Node report, const Family& family, const CurveData& data) {
   const bool labels = report["task"].text() == "multilabel";
   const std::string kind = labels ? "label" : "class";
   add_matrix_plots(plots, report);
   add_ranking_plots(plots, family);
+  if (data.figures) add_reliability(plots, {{"all " + plural_of(kind) + ", pooled", Node(*data.figures)}});
   add_class_points(plots, report["per_class"], kind);
   for (const auto& [key, name] : {std::pair("recall", "Recall"), {"precision", "Precision"}, {"roc_auc", "ROC AUC"}}) {
     Forest forest{name, {}, report["macro"][key].number(), "macro average"};
@@ -157,7 +167,7 @@ Plots plots_of(Node report, const Family& family, const CurveData& data) {
   } else if (task == "history") {
     add_history_plot(plots, report);
   } else if (report["per_class"].defined()) {
-    add_classes(plots, report, family);
+    add_classes(plots, report, family, data);
   } else {
     add_table_plots(plots, report);
     add_rates(plots, report, report);

@@ -18,8 +18,8 @@ void add_ranking_plots(Plots& plots, const Family& family);
 /// Specificity against recall, and DET.
 void add_error_plots(Plots& plots, const Family& family);
 void add_gain_plots(Plots& plots, const Family& family);
-/// `name` starts the names of the files.
-void add_slice_curves(Plots& plots, const Family& family, const std::string& name, const std::string& by);
+/// ROC and precision-recall for parts of the test set. The name in `about` starts the names of the files.
+void add_part_curves(Plots& plots, const Family& family, const About& about);
 /// Each class of hard predictions as a point of precision and recall.
 void add_class_points(Plots& plots, Node classes, const std::string& kind);
 

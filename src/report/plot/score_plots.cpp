@@ -138,7 +138,7 @@ void add_reliability(Plots& plots, const std::vector<std::pair<std::string, Node
       values.insert(values.end(), {points.back().x, points.back().y});
     }
     if (points.empty()) continue;
-    const std::string error = "ECE " + figure_text(figures["ece"].number());
+    const std::string error = figures["ece"].defined() ? "ECE " + figure_text(figures["ece"].number()) : "";
     const Pen pen = series_pen(index);
     chart.layers.push_back(
         {{name.empty() ? error : name, name.empty() ? "" : error, {pen.ink, 1.5, pen.dashes}}, points});
