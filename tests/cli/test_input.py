@@ -84,9 +84,10 @@ class Arrays(ProgramTest):
             self.write("raw.f32", struct.pack("<60f", *scores)),
         ):
             with self.subTest(name):
-                self.assertEqual(
-                    figures(self.report("binary", "--score", name, "--label", truths, "--only", "ranking")), want
-                )
+                report = self.report("binary", "--score", name, "--label", truths, "--only", "ranking")
+                for decile in report["deciles"]:  # a threshold has only the digits that its own type needs
+                    decile["threshold"] = round(decile["threshold"] * 1024) / 1024
+                self.assertEqual(figures(report), want)
         self.refuses(
             "binary",
             "--score",

@@ -4,8 +4,9 @@ import ast
 import json
 import re
 import struct
+import subprocess
 
-from support import FOUR_ROWS, ROOT, ProgramTest, figures, sample
+from support import BACKEND, FOUR_ROWS, PROGRAM, ROOT, ProgramTest, figures, sample
 
 
 class Reports(ProgramTest):
@@ -16,6 +17,18 @@ class Reports(ProgramTest):
         shown = re.search(r"```text\n(.*?)```", readme, re.DOTALL).group(1).splitlines()
         self.assertGreater(len(shown), 10)
         self.assertEqual([line for line in shown if line not in printed], ["  ..."])
+
+    def test_auto_starts_a_gpu_only_for_a_job_that_pays_for_it(self):
+        def backend(*words):
+            command = [PROGRAM, "binary", *words, "--threads", "1", "--json"]
+            done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+            return json.loads(done.stdout)["run"]["backend"]
+
+        self.assertEqual(backend(self.write("rows.csv", FOUR_ROWS)), "cpu")
+        if BACKEND == "cuda":
+            self.assertEqual(backend("rows.csv", "--devices", "0"), "cuda")
+            scores = self.npy("p.npy", [row % 2 for row in range(40_000)])
+            self.assertEqual(backend("--score", scores, "--label", scores, "--bootstrap", "1000"), "cuda")
 
     def test_every_form_is_written(self):
         done = self.run_program(

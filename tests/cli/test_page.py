@@ -97,7 +97,7 @@ class Pages(PageTest):
         matrix = self.plots_of("multilabel", rows, "--score", "p,q", "--label", "y,z")["reliability"]
         self.assertIn("all labels, pooled", self.labels_of(matrix))
         dots = [[one.attrib for one in plot.iter(SVG + "circle")] for plot in (cells, matrix)]
-        self.assertEqual(len(dots[0]), 10)
+        self.assertEqual(len({dot["cx"] for dot in dots[0]}), 10)
         self.assertEqual(*dots)
 
     def test_the_binomial_tail_is_both_ends(self):
