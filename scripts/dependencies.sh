@@ -46,6 +46,19 @@ conda_install() {
   rmdir "${spec%/*}"
 }
 
+# conda_program PROGRAM PACKAGE...: prints the path of a development tool, having installed it in build-tools if need be.
+conda_program() {
+  local tool prefix=$PWD/build-tools/$1
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    if ! tool=$(SCORESWEEP_DEPS='' conda_tool); then
+      echo "$1 comes from conda-forge: install micromamba, mamba or conda." >&2
+      return 1
+    fi
+    "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >&2 || return
+  fi
+  echo "$prefix/bin/$1"
+}
+
 has_cmake() { cmake --version 2>/dev/null | awk -F'[ .]' 'NR == 1 { ok = $3 * 100 + $4 >= 325 } END { exit !ok }'; }
 
 # provide_dependencies build|test

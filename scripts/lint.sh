@@ -3,6 +3,7 @@
 # It needs a build with tests, benchmarks and Python in build/, for the compile commands.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/dependencies.sh
 
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 
@@ -16,6 +17,9 @@ if (($# == 0)); then
 else
   sources=("$@")
 fi
+
+# Before version 22, clang-tidy spends nine tenths of its time in the libraries' headers.
+clang_tidy=$(conda_program clang-tidy clang-tools=22 clang-22)
 
 # clang cannot use nvcc's commands, and its CUDA support includes a header that CUDA 13 no longer has.
 cuda=$(sed -n 's|^CMAKE_CUDA_COMPILER:[A-Z]*=\(.*\)/bin/nvcc$|\1|p' build/CMakeCache.txt)
@@ -38,10 +42,10 @@ tidy() {
   elif [[ $1 == src/python/* ]] && ! grep -q '^SCORESWEEP_PYTHON:BOOL=ON' build/CMakeCache.txt; then
     echo "skipped $1: the build lacks -DSCORESWEEP_PYTHON=ON"
   else
-    clang-tidy-19 --quiet "$1" "${options[@]}" 2> >(grep -v 'warnings\? generated' >&2)
+    "$clang_tidy" --quiet "$1" "${options[@]}" 2> >(grep -v 'warnings\? generated' >&2)
   fi
 }
 export -f tidy
-export cuda shim
+export clang_tidy cuda shim
 # shellcheck disable=SC2016 # the inner shell expands it
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy

@@ -16,8 +16,10 @@ set(program ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/run.py $<TA
 separate_arguments(launcher UNIX_COMMAND "${SCORESWEEP_GPU_LAUNCHER}")
 
 add_test(NAME library_cpu COMMAND scoresweep_tests --gtest_filter=-*cuda)
-add_test(NAME library_cpu_without_avx2 COMMAND scoresweep_tests --gtest_filter=Binary*cpu:Multi*cpu)
-set_tests_properties(library_cpu_without_avx2 PROPERTIES ENVIRONMENT SCORESWEEP_NO_AVX2=1)
+foreach(vectors AVX2 AVX512)
+  add_test(NAME library_cpu_without_${vectors} COMMAND scoresweep_tests --gtest_filter=Binary*cpu:Multi*cpu:Weights*cpu)
+  set_tests_properties(library_cpu_without_${vectors} PROPERTIES ENVIRONMENT SCORESWEEP_NO_${vectors}=1)
+endforeach()
 add_test(NAME program_cpu COMMAND ${program} cpu)
 add_test(NAME program_mpi COMMAND ${program} mpi)
 

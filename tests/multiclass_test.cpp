@@ -175,6 +175,27 @@ TEST_P(Multiclass, ClassesAreSortedAndMergeByName) {
   EXPECT_EQ(report.accuracy, 0.25);
 }
 
+TEST_P(Multiclass, NumbersThatNoRowHasAreNoClasses) {
+  for (const char* ignored : {"", "2", "3"}) {
+    auto chosen = options<MulticlassOptions>();
+    if (*ignored != 0) chosen.ignore_label = ignored;
+    MulticlassEvaluator evaluator(chosen);
+    Labels kept_labels, kept_predicted;
+    for (const Labels& pool : {Labels{0, 1, 3, 4, 6}, Labels{0, 1, 4}, Labels{6, 7, 200, -1}}) {
+      const Labels labels = draws<int>(500, pool, 1), predicted = draws<int>(500, pool, 2);
+      evaluator.update({{}, labels, {}, predicted});
+      for (std::size_t row = 0; row < labels.size(); ++row) {
+        if (std::to_string(labels[row]) == ignored) continue;
+        kept_labels.push_back(labels[row]);
+        kept_predicted.push_back(predicted[row]);
+      }
+    }
+    const MulticlassReport report = evaluator.compute();
+    EXPECT_THAT(report.classes, ElementsAre("-1", "0", "1", "3", "4", "6", "7", "200"));
+    expect_matrix(report, kept_labels, kept_predicted, {});
+  }
+}
+
 TEST_P(Multiclass, SlicesAndDroppedRows) {
   Labels labels = integers(400, 3, 1);
   std::vector<float> scores = class_scores(labels, 3, 2);

@@ -1,6 +1,7 @@
 #include "core/machine.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -52,6 +53,13 @@ Index free_memory(const std::string& root) {
 }
 
 }  // namespace
+
+void prefer_huge_pages(void* start, Index bytes) {
+  constexpr Index huge_page = 2 << 20;
+  const auto lead = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(start) & (huge_page - 1));
+  const Index whole = (bytes - lead) / huge_page * huge_page;
+  if (whole > 0) madvise(static_cast<char*>(start) + lead, whole, MADV_HUGEPAGE);  // a refusal costs only speed
+}
 
 std::optional<Index> integer_from_environment(const char* name) {
   const char* text = std::getenv(name);

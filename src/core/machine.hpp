@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/portable.hpp"
 
@@ -22,6 +23,15 @@ Index available_memory();
 /// The same for a system whose /proc and /sys are under `root`.
 int available_threads(const std::string& root);
 Index available_memory(const std::string& root);
+
+/// Asks for huge pages under memory that is yet to be touched. Reading a large table at random is then much faster.
+void prefer_huge_pages(void* start, Index bytes);
+
+template <class T>
+void reserve_in_huge_pages(std::vector<T>& values, std::size_t count) {
+  values.reserve(count);
+  prefer_huge_pages(values.data(), static_cast<Index>(count * sizeof(T)));
+}
 
 std::optional<Index> integer_from_environment(const char* name);
 

@@ -6,6 +6,8 @@
 #include <bit>
 #include <new>
 
+#include "core/machine.hpp"
+
 namespace scoresweep::detail::cpu {
 namespace {
 
@@ -31,7 +33,7 @@ void Arena::add_slab() {
     slabs_.emplace_back(start, [mapped](void* slab) { munmap(slab, mapped); });
     next_ = static_cast<std::byte*>(start) + (-reinterpret_cast<std::uintptr_t>(start) & (huge_page - 1));
     end_ = next_ + usable;
-    madvise(next_, usable, MADV_HUGEPAGE);  // a refusal costs only speed
+    prefer_huge_pages(next_, usable);
   }
   bytes_ += end_ - next_;
 }

@@ -9,6 +9,7 @@
 #include "core/vectors.hpp"
 #include "cpu/digit_sort.hpp"
 #include "cpu/list_entries.hpp"
+#include "cpu/packing.hpp"
 #include "cpu/positive_ranks.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -126,7 +127,7 @@ class BinTallier {
     constexpr Index stretch = 2048;  // cleared while it is still in the cache
     for (Index first = 0; first < slots; first += stretch) {
       const Index count = std::min(stretch, slots - first);
-      block.add_table(bin.first_key + first, &table[slots + first], &table[first], count);
+      add_table(block, bin.first_key + first, &table[slots + first], &table[first], count);
       for (const Index start : {first, slots + first})
         std::memset(static_cast<void*>(&table[start]), 0, count * sizeof(Counter));
     }
@@ -146,7 +147,7 @@ class BinTallier {
     if constexpr (sizeof(Entry) < 8) {
       for_each_word([out = words](Entry word) mutable { *out++ = word; });
       cpu::sort(std::span(words, bin.size()));
-      block.add_sorted(bin.first_key, std::span<const Entry>(words, bin.size()));
+      add_sorted(block, bin.first_key, std::span<const Entry>(words, bin.size()));
     } else {
       constexpr int most_split_bits = 11;
       const int bits = std::min(
@@ -159,7 +160,7 @@ class BinTallier {
       for (Index part = 0, begin = 0; part < Index{1} << bits; begin = ends_[part++]) {
         const std::span<Entry> own(words + begin, words + ends_[part]);
         sort_by_digits(own, spare_);
-        block.add_sorted(bin.first_key, std::span<const Entry>(own));
+        add_sorted(block, bin.first_key, std::span<const Entry>(own));
       }
     }
   }

@@ -1,40 +1,90 @@
 #include "cpu/block_fold.hpp"
 
 #include "core/vectors.hpp"
+#include "cpu/packing.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
 
-/// The steps of a block that hold positives, packed together. They are usually few.
+/// The sums over positives that need only their points on the curve.
 template <class Mass>
-struct PositiveSteps {
-  template <class T>
-  using Array = std::array<T, TallyBlock<Mass>::capacity>;
-
-  Array<int> place;
-  Array<Mass> negatives_above;
-  Array<Key> keys;
-  Array<Mass> positives;
-  Array<double> tp_above, fp_above, tp, fp, negatives;
-  int size = 0;
-};
-
-template <class Mass>
-void fold_areas(Sums<Mass>& sums, const FoldPlan& plan, const PositiveSteps<Mass>& steps, double total_negatives) {
+void fold_precisions(Sums<Mass>& sums, const FoldPlan& plan, const PositiveSteps<Mass>& steps,
+                     const Counts<Mass>& above, double total_negatives) {
   const int size = steps.size;
+  const double tp_start = to_double(above.positives), fp_start = to_double(above.negatives);
   double precision = 0, earlier = 0, partial = 0;
   SCORESWEEP_SIMD(reduction(+ : precision, earlier))
   for (int i = 0; i < size; ++i) {
-    precision += to_double(steps.positives[i]) * precision_at(steps.tp[i], steps.fp[i]);
-    earlier += to_double(steps.positives[i]) * precision_at(steps.tp_above[i], steps.fp_above[i]);
+    const double positives = to_double(steps.positives[i]);
+    const double tp = tp_start + to_double(steps.positives_above[i]),
+                 fp = fp_start + to_double(steps.negatives_above[i]);
+    precision += positives * precision_at(tp + positives, fp + to_double(steps.negatives[i]));
+    earlier += positives * precision_at(tp, fp);
   }
   const double limit = plan.partial_fpr * total_negatives;
-  for (int i = 0; i < size && steps.fp_above[i] < limit; ++i) {
-    partial += to_double(steps.positives[i]) * outranked_within(limit, steps.fp_above[i], steps.negatives[i]);
+  for (int i = 0; i < size && fp_start < limit; ++i) {
+    const double fp = to_double(above.negatives + steps.negatives_above[i]);
+    if (fp < limit)
+      partial += to_double(steps.positives[i]) * outranked_within(limit, fp, to_double(steps.negatives[i]));
   }
   sums.precision += precision;
   sums.earlier_precision += earlier;
   sums.partial_area += partial;
+}
+
+/// `below` is the negatives past the steps. Those within them are few, so each positive's terms are expanded about
+/// that, and only the small parts are summed step by step. They are integers below 2^53, which doubles hold exactly.
+void fold_few_pairs(Sums<Count>& sums, const PositiveSteps<Count>& steps, Count positives_above, Count below) {
+  const int size = steps.size;
+  const double all_negatives = to_double(steps.mass.negatives);
+  double placed = 0, own_squares = 0, raised = 0;
+  SCORESWEEP_SIMD(reduction(+ : placed, own_squares, raised))
+  for (int i = 0; i < size; ++i) {
+    const double positives = to_double(steps.positives[i]), negatives = to_double(steps.negatives[i]);
+    const double over = to_double(steps.positives_above[i]);
+    const double under = all_negatives - to_double(steps.negatives_above[i]) - negatives;
+    const double placement = 2 * under + negatives;
+    placed += positives * placement;
+    own_squares += positives * placement * placement;
+    raised += positives * (4 * under * (2 * over + positives) + negatives * (4 * over + positives));
+  }
+  const Count positives = steps.mass.positives;
+  const auto pairs = static_cast<Count>(placed);
+  const auto exact = [](double sum) { return Wide<3>{{static_cast<Count>(sum)}}; };
+  const Wide<1> four_below{{4 * below}}, four_above{{4 * positives_above}};
+  sums.area += Uint128{2 * below} * positives + pairs;
+  sums.spread = sums.spread + Spread{four_below * wide(Uint128{below} * positives + pairs) + exact(own_squares),
+                                     four_below * wide(Uint128{positives} * (2 * positives_above + positives)) +
+                                         four_above * wide(pairs) + exact(raised)};
+}
+
+void fold_pairs(Sums<Count>& sums, const PositiveSteps<Count>& steps, const Counts<Count>& above, Count negatives) {
+  constexpr Count few_rows = 1 << 16;  // eight times its cube is below 2^53
+  if (steps.mass.both() <= few_rows)
+    return fold_few_pairs(sums, steps, above.positives, negatives - above.negatives - steps.mass.negatives);
+  Uint128 area = 0;
+  Spread spread;
+  for (int i = 0; i < steps.size; ++i) {
+    const Counts<Count> tied{steps.positives[i], steps.negatives[i]};
+    const Count below = negatives - above.negatives - steps.negatives_above[i] - tied.negatives;
+    area += twice_area(tied, below);
+    spread = spread + squared_placements(tied, above.positives + steps.positives_above[i], below);
+  }
+  sums.area += area;
+  sums.spread = sums.spread + spread;
+}
+
+void fold_pairs(Sums<Weight>& sums, const PositiveSteps<Weight>& steps, const Counts<Weight>& above, Weight negatives) {
+  const int size = steps.size;
+  std::array<double, TallyBlock<Weight>::capacity> areas;
+  SCORESWEEP_SIMD()
+  for (int i = 0; i < size; ++i) {
+    const Weight through = above.negatives + steps.negatives_above[i] + steps.negatives[i];
+    areas[i] = twice_area({steps.positives[i], steps.negatives[i]}, without(negatives, through)).high;
+  }
+  Weight area;
+  for (int i = 0; i < size; ++i) area += Weight{areas[i]};
+  sums.area += area;
 }
 
 inline double untied_in(const TallyBlock<Count>& block, int begin, int end, double all) {
@@ -122,45 +172,18 @@ void fold_forecasts(Sums<Mass>& sums, const FoldPlan& plan, const Key* keys, con
 template <class Mass>
 void fold_block(Sums<Mass>& sums, const FoldPlan& plan, const TallyBlock<Mass>& block, int begin, int end,
                 Counts<Mass>& above, const Counts<Mass>& total) {
+  PositiveSteps<Mass> steps;
+  pack_positives(block, begin, end, steps);
   vectorised([&] {
-    PositiveSteps<Mass> steps;
-    Counts<Mass> passed;
-    int count = 0;
-    for (int i = begin; i < end; ++i) {
-      steps.place[count] = i;
-      steps.negatives_above[count] = passed.negatives;
-      passed.negatives += block.negatives[i];
-      count += static_cast<int>(!is_zero(block.positives[i]));
-    }
-    steps.size = count;
-    Area<Mass> area{};
-    Spread spread;
-    for (int i = 0; i < count; ++i) {
-      const Counts<Mass> tied = block.tied(steps.place[i]);
-      const Counts<Mass> before = above + Counts<Mass>{passed.positives, steps.negatives_above[i]};
-      const Counts<Mass> through = before + tied;
-      passed.positives += tied.positives;
-      area += twice_area(tied, without(total.negatives, through.negatives));
-      if constexpr (!is_weight<Mass>)
-        spread = spread + squared_placements(tied, before.positives, total.negatives - through.negatives);
-      steps.keys[i] = block.keys[steps.place[i]];
-      steps.positives[i] = tied.positives;
-      steps.negatives[i] = to_double(tied.negatives);
-      steps.tp_above[i] = to_double(before.positives);
-      steps.fp_above[i] = to_double(before.negatives);
-      steps.tp[i] = to_double(through.positives);
-      steps.fp[i] = to_double(through.negatives);
-    }
-    if constexpr (!is_weight<Mass>) spread.untied = untied_in(block, begin, end, to_double(total.both()));
-    sums.spread = sums.spread + spread;
-    above += passed;
-    sums.area += area;
-    sums.mass += passed;
+    fold_pairs(sums, steps, above, total.negatives);
+    fold_precisions(sums, plan, steps, above, to_double(total.negatives));
+    if constexpr (!is_weight<Mass>) sums.spread.untied += untied_in(block, begin, end, to_double(total.both()));
+    above += steps.mass;
+    sums.mass += steps.mass;
     sums.steps += end - begin;
-    fold_areas(sums, plan, steps, to_double(total.negatives));
     if (plan.link == Link::none) return;
-    fold_forecasts<true>(sums, plan, steps.keys.data(), steps.positives.data(), count);
-    if (!is_zero(passed.negatives))
+    fold_forecasts<true>(sums, plan, steps.keys.data(), steps.positives.data(), steps.size);
+    if (!is_zero(steps.mass.negatives))
       fold_forecasts<false>(sums, plan, &block.keys[begin], &block.negatives[begin], end - begin);
   });
 }

@@ -121,7 +121,12 @@ std::unique_ptr<Backend> make_cpu_backend(int threads, Index budget) {
 
 Device describe_cpu() {
   const auto memory = static_cast<std::uint64_t>(available_memory());
-  return {"cpu", -1, fmt::format("{} threads{}", available_threads(), has_avx2() ? ", AVX2" : ""), memory, true, ""};
+  return {"cpu",
+          -1,
+          fmt::format("{} threads{}", available_threads(), has_avx512() ? ", AVX-512" : has_avx2() ? ", AVX2" : ""),
+          memory,
+          true,
+          ""};
 }
 
 }  // namespace scoresweep::detail

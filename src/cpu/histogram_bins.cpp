@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cpu/bins.hpp"
+#include "cpu/packing.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
@@ -43,7 +44,7 @@ class HistogramBins final : public Bins<Count> {
       if (!mass.empty()) pieces.list.push_back({0, mass, slot, piece_slots});
     }
     pieces.read = [&](const Piece<Count>& piece, int /*worker*/, TallyBlock<Count>& block) {
-      block.add_table(piece.start, &all[slots_ + piece.start], &all[piece.start], piece.size);
+      add_table(block, piece.start, &all[slots_ + piece.start], &all[piece.start], piece.size);
     };
     visit(pieces);
   }

@@ -19,7 +19,9 @@ bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classe
   const auto* const actual = static_cast<const Code*>(batch.actual.data) + begin;
   const auto* const predicted = static_cast<const Code*>(batch.predicted.data) + begin;
   const auto rows = static_cast<int>(end - begin);
-  std::array<std::int32_t, tile_rows> places;
+  constexpr int rows_ahead = 32;
+  std::array<std::int32_t, tile_rows + rows_ahead> places;
+  std::fill_n(&places[rows], rows_ahead, 0);
   const bool flawed = vectorised([=, out = places.data(), stride = static_cast<std::int32_t>(classes)] {
     std::int32_t signs = 0;
     SCORESWEEP_SIMD(reduction(| : signs))
@@ -30,9 +32,9 @@ bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classe
     return signs < 0;
   });
   if (flawed) return false;
-  constexpr int rows_ahead = 32;
+#pragma GCC unroll 4
   for (int row = 0; row < rows; ++row) {
-    __builtin_prefetch(low_bytes + places[std::min(row + rows_ahead, rows - 1)], 1);
+    __builtin_prefetch(low_bytes + places[row + rows_ahead], 1);
     const std::int32_t place = places[row];
     if (++low_bytes[place] == 0) [[unlikely]]
       cells[place] += 256;

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <functional>
-#include <span>
 
 #include "core/sums.hpp"
 
@@ -13,9 +12,12 @@ template <class Mass>
 struct TallyBlock {
   static constexpr int capacity = 512;
 
-  std::array<Key, capacity> keys;
-  std::array<Mass, capacity> positives;
-  std::array<Mass, capacity> negatives;
+  template <class T>
+  using Array = std::array<T, capacity + 8>;  // a whole vector may be stored at the last place
+
+  alignas(64) Array<Key> keys;
+  alignas(64) Array<Mass> positives;
+  alignas(64) Array<Mass> negatives;
   int size = 0;
   bool areas_only = false;        ///< As in SweepPlan.
   std::function<void()> consume;  ///< Called with each full block, and the last.
@@ -38,50 +40,6 @@ struct TallyBlock {
     keys[size] = key;
     positives[size] = rows.positives;
     negatives[size++] = rows.negatives;
-  }
-
-  /// Adds rows that count once, from words of (key - first, class) whose keys ascend and are past the last one.
-  template <class Word>
-  void add_sorted(Key first, std::span<const Word> words) {
-    while (!words.empty()) {
-      if (size > capacity - capacity / 4) flush();
-      std::size_t taken = 0;
-      Index last = size - 1;
-      Word key = ~(words.front() >> 1);
-      Count rows = 0, of_positives = 0;
-      const auto take = [&](Word word) {  // with no branch, since ties cannot be predicted
-        const Count tied = -Count{word >> 1 == key};
-        key = word >> 1;
-        last += static_cast<Index>(tied + 1);
-        rows = (rows & tied) + 1;
-        of_positives = (of_positives & tied) + (word & 1);
-        keys[last] = first + key;
-        positives[last] = of_positives;
-        negatives[last] = rows - of_positives;
-      };
-      for (const std::size_t end = lesser<std::size_t>(words.size(), capacity - size); taken < end; ++taken)
-        take(words[taken]);
-      for (; taken < words.size() && words[taken] >> 1 == key; ++taken) take(words[taken]);
-      size = static_cast<int>(last + 1);
-      words = words.subspan(taken);
-    }
-  }
-
-  /// Adds the keys from `first` on that have any rows in a dense table.
-  template <class Counter>
-  void add_table(Key first, const Counter* positives_at, const Counter* negatives_at, Index slots) {
-    for (Index slot = 0; slot < slots;) {
-      if (size > capacity - capacity / 4) flush();
-      int filled = size;
-      for (const Index end = lesser<Index>(slots, slot + capacity - size); slot < end; ++slot) {
-        const Counts<Mass> rows{positives_at[slot], negatives_at[slot]};
-        keys[filled] = first + slot;  // written either way, since a branch here cannot be predicted
-        positives[filled] = rows.positives;
-        negatives[filled] = rows.negatives;
-        filled += static_cast<int>(!is_zero(rows.positives)) | static_cast<int>(!is_zero(rows.negatives));
-      }
-      size = filled;
-    }
   }
 };
 

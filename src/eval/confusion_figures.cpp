@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/machine.hpp"
 #include "core/poisson.hpp"
 #include "eval/per_class.hpp"
 #include "scoresweep/error.hpp"
@@ -60,8 +61,9 @@ void set_weighted_kappas(MulticlassFigures& figures, long double all) {
   long double linear = 0, quadratic = 0;
   for (const ConfusionCell& cell : figures.confusion_matrix) {
     const auto distance = static_cast<long double>(std::abs(cell.actual - cell.predicted));
-    linear += exactly(cell.count) * distance;
-    quadratic += exactly(cell.count) * distance * distance;
+    const long double moment = exactly(cell.count) * distance;
+    linear += moment;
+    quadratic += moment * distance;
   }
   /// The mass of the classes passed, times their distance to the power of 0, 1 and 2.
   struct Moments {
@@ -126,7 +128,7 @@ void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cel
 template <class Mass>
 void set_confusion(MulticlassFigures& figures, const std::vector<Pair<Mass>>& pairs, const Options& options) {
   const auto [right, all] = set_class_tables(figures, pairs, options, true);
-  figures.confusion_matrix.reserve(pairs.size());
+  reserve_in_huge_pages(figures.confusion_matrix, pairs.size());
   for (const Pair<Mass>& pair : pairs)
     figures.confusion_matrix.push_back({pair.actual, pair.predicted, number_of(pair.mass)});
   figures.accuracy = ratio(to_double(right), to_double(all));

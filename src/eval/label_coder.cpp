@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "core/parallel.hpp"
 #include "core/values.hpp"
@@ -17,6 +19,25 @@ constexpr std::uint64_t small_values = 1 << 20;     // looked up directly; large
 constexpr std::size_t most_large_values = 1 << 18;  // past this the cache starts again, so that it stays small
 constexpr Index tile_cells = 1 << 14;
 constexpr Index task_tiles = 16;
+
+template <class Word>
+Word largest_of(const Word* values, Index count) {
+  return vectorised([=] {
+    Word most = 0;
+    for (Index i = 0; i < count; ++i) most = greater(most, values[i]);
+    return most;
+  });
+}
+
+/// How many integers from 0 on span these values, if at least half of those occur; otherwise 0.
+template <class Word>
+Index dense_span(const Word* values, Index count) {
+  const Word largest = largest_of(values, count);
+  if (std::cmp_greater_equal(largest, 2 * count)) return 0;
+  std::vector<char> occurs(largest + std::size_t{1});
+  for (Index i = 0; i < count; ++i) occurs[values[i]] = 1;
+  return 2 * std::ranges::count(occurs, 1) >= std::ssize(occurs) ? std::ssize(occurs) : 0;
+}
 
 }  // namespace
 
@@ -35,6 +56,7 @@ void LabelCoder::Known::add(std::uint64_t bits, std::int32_t code) {
   }
   if (bits >= small.size()) small.resize(bits + 1, unknown);
   small[bits] = code;
+  while (own_codes < small.size() && std::cmp_equal(small[own_codes], own_codes)) ++own_codes;
 }
 
 template <class Word, class Code>
@@ -55,11 +77,12 @@ bool LabelCoder::Known::translate(const Word* values, Index count, Code* codes) 
     });
   }
   const std::int32_t* const table = small.data();
-  const Word largest = vectorised([=] {
-    Word most = 0;
-    for (Index i = 0; i < count; ++i) most = greater(most, values[i]);
-    return most;
-  });
+  const Word largest = largest_of(values, count);
+  if (largest < own_codes) {
+    vectorised(
+        [=] { std::transform(values, values + count, codes, [](Word bits) { return static_cast<Code>(bits); }); });
+    return true;
+  }
   std::int32_t least = 0;
   const auto look_up = [&](auto code_of) {
 #pragma GCC unroll 4
@@ -92,9 +115,22 @@ std::int32_t LabelCoder::learn(const Field& field, std::uint64_t bits, Index row
 }
 
 template <class Word, class Code>
-void LabelCoder::code_on_host(const Field& field, Index cells, Index first_row, Code* codes, int threads) {
+const void* LabelCoder::code_on_host(const Field& field, Index cells, Index first_row, int threads) {
   Known& known = field.names.empty() ? numbers_[field.type] : names_;
   const Word* const values = field.as<Word>();
+  // Classes are usually 0 to K - 1. Numbered in that order they are their own codes, and need no translation.
+  if (known.first_three.empty() && field.names.empty() && !is_float(field.type) && vocabulary_.takes_unseen_labels()) {
+    for (Index value = 0, span = dense_span(values, std::min(cells, tile_cells)); value < span; ++value)
+      known.add(value, learn(field, value, first_row));
+  }
+  if (sizeof(Word) == sizeof(Code) && known.own_codes > 2) {
+    std::atomic<bool> are_codes = true;
+    parallel_spans(cells, task_tiles * tile_cells, threads, [&](Index begin, Index end, int /*worker*/) {
+      if (are_codes && largest_of(values + begin, end - begin) >= known.own_codes) are_codes = false;
+    });
+    if (are_codes) return values;
+  }
+  Code* const codes = codes_.get<Code>(0, cells);
   const auto translate = [&](Index tile) {
     const Index first = tile * tile_cells;
     return known.translate(values + first, std::min(tile_cells, cells - first), codes + first);
@@ -115,6 +151,7 @@ void LabelCoder::code_on_host(const Field& field, Index cells, Index first_row, 
       codes[cell] = static_cast<Code>(code);
     }
   }
+  return codes;
 }
 
 DeviceLabelCoder& LabelCoder::device_coder(DataType type, Lane& lane) {
@@ -146,9 +183,8 @@ void LabelCoder::code(Chunk& chunk, DataType code_type, Lane& lane, int threads)
       device_coder(field.type, lane).code(field, chunk.rows, chunk.first_row, codes, code_type);
       return codes;
     }
-    Code* const codes = codes_.get<Code>(0, cells);
-    with_word(field.type, [&]<class Word>(Word) { code_on_host<Word>(field, cells, chunk.first_row, codes, threads); });
-    return codes;
+    return with_word(
+        field.type, [&]<class Word>(Word) { return code_on_host<Word, Code>(field, cells, chunk.first_row, threads); });
   };
   const void* const codes = code_type == DataType::i8 ? code_as(std::int8_t{}) : code_as(std::int32_t{});
   static_cast<Matrix&>(field) = {{codes, code_type}, field.columns};

@@ -28,6 +28,9 @@ class Vocabulary {
     std::int32_t otherwise = ignored;
   };
   virtual Foreknown foreknown(const Place& /*place*/) const { return {}; }
+
+  /// Whether it may be given labels that no row has, in any order, with no effect on a report.
+  virtual bool takes_unseen_labels() const { return false; }
 };
 
 class LabelCoder {
@@ -50,6 +53,7 @@ class LabelCoder {
     std::vector<std::int32_t> small;
     std::unordered_map<std::uint64_t, std::int32_t> large;
     std::vector<std::pair<std::uint64_t, std::int32_t>> first_three;
+    std::uint64_t own_codes = 0;  ///< Each value below this is its own code.
 
     std::int32_t find(std::uint64_t bits) const;
     void add(std::uint64_t bits, std::int32_t code);
@@ -59,7 +63,7 @@ class LabelCoder {
   };
 
   template <class Word, class Code>
-  void code_on_host(const Field& field, Index cells, Index first_row, Code* codes, int threads);
+  const void* code_on_host(const Field& field, Index cells, Index first_row, int threads);
   std::int32_t learn(const Field& field, std::uint64_t bits, Index row);
   DeviceLabelCoder& device_coder(DataType type, Lane& lane);
 

@@ -21,6 +21,7 @@ constexpr std::int32_t most_byte_classes = 127;
 struct ClassOrder {
   std::vector<std::string> names;
   std::vector<std::int32_t> places;
+  bool keeps_codes = true;  ///< Whether each class's place is its code.
 };
 
 class MulticlassPart : public Part {
@@ -110,10 +111,13 @@ class MulticlassPartOf final : public MulticlassPart {
   MulticlassFigures figures(const ClassOrder& order, bool calibrated) override {
     const Census counted = census();
     MulticlassFigures figures{{counted.rows, counted.dropped, order.names}};
-    std::vector<Pair<Mass>> pairs = pairs_.pairs();
-    for (Pair<Mass>& pair : pairs) pair = {order.places[pair.actual], order.places[pair.predicted], pair.mass};
-    settle(pairs);
-    set_confusion(figures, pairs, options_);
+    std::vector<Pair<Mass>> renumbered;
+    if (!order.keeps_codes) {
+      renumbered = pairs_.pairs();
+      for (Pair<Mass>& pair : renumbered) pair = {order.places[pair.actual], order.places[pair.predicted], pair.mass};
+      settle(renumbered);
+    }
+    set_confusion(figures, order.keeps_codes ? pairs_.pairs() : renumbered, options_);
     if (sums_) set_row_figures(figures, calibrated);
     if (each_) {
       each_->sweep(SweepPlan::for_areas(each_->layout().codec), [&](const SweepResult<Mass>& result) {
@@ -241,6 +245,7 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
     ClassOrder order{{}, std::vector<std::int32_t>(names.size())};
     for (const std::int32_t code : codes) {
       order.places[code] = static_cast<std::int32_t>(order.names.size());
+      order.keeps_codes = order.keeps_codes && order.places[code] == code;
       order.names.push_back(std::move(names[code]));
     }
     return order;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/machine.hpp"
+
 namespace scoresweep::detail {
 namespace {
 
@@ -84,20 +86,29 @@ Census PairTable<Mass>::census() {
 template <class Mass>
 void PairTable<Mass>::collect() {
   collected_ = census();
-  const auto add = [&](Index actual, Index predicted, Mass mass) {
-    workspace_.require_resident(2 * std::ssize(pairs_) * Index{sizeof(Pair<Mass>)},
+  const auto require_room = [&](Index more) {
+    workspace_.require_resident(2 * (std::ssize(pairs_) + more) * Index{sizeof(Pair<Mass>)},
                                 "the cells of the confusion matrix");
+  };
+  const auto add = [&](Index actual, Index predicted, Mass mass) {
     pairs_.push_back({static_cast<std::int32_t>(actual), static_cast<std::int32_t>(predicted), mass});
   };
+  const std::size_t settled = pairs_.size();
   for (auto& counter : counters_) {
     const std::vector<Mass> cells = counter ? counter->cells() : std::vector<Mass>{};
-    for (Index cell = 0; cell < std::ssize(cells); ++cell) {
-      if (!is_zero(cells[cell])) add(cell / dense_classes_, cell % dense_classes_, cells[cell]);
+    const Index filled = std::ranges::count_if(cells, [](Mass mass) { return !is_zero(mass); });
+    require_room(filled);
+    reserve_in_huge_pages(pairs_, pairs_.size() + filled);
+    for (Index cell = 0, actual = 0; cell < std::ssize(cells); ++actual) {
+      for (Index predicted = 0; predicted < dense_classes_; ++predicted, ++cell) {
+        if (!is_zero(cells[cell])) add(actual, predicted, cells[cell]);
+      }
     }
     counter.reset();
   }
   if (sparse_) {
     sparse_->trace({}, [&](std::span<const Step<Mass>> steps) {
+      require_room(std::ssize(steps));
       for (const Step<Mass>& step : steps) {
         add(static_cast<Index>(step.key >> 32), static_cast<Index>(step.key & 0xFFFFFFFF), step.tied.negatives);
       }
@@ -105,7 +116,7 @@ void PairTable<Mass>::collect() {
   }
   sparse_.reset();
   sparse_rows_ = 0;
-  settle(pairs_);
+  if (pairs_.size() > settled) settle(pairs_);
 }
 
 template <class Mass>

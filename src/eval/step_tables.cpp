@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/machine.hpp"
+
 namespace scoresweep::detail {
 namespace {
 
@@ -20,7 +22,9 @@ HeldTable hold_steps(Lane& lane, std::vector<PositiveStep> steps, bool indexed) 
     const Key span = steps[std::max<Index>(table.size - 1, 0)].key - table.base;
     table.shift = static_cast<int>(std::bit_width(span / (slots_per_step * (table.size + 1))));
     table.last_slot = (span >> table.shift) + 1;
-    std::vector<std::uint32_t> ranks(table.last_slot + 2);
+    std::vector<std::uint32_t> ranks;
+    reserve_in_huge_pages(ranks, table.last_slot + 2);
+    ranks.resize(table.last_slot + 2);
     for (Index rank = 0; rank < table.size; ++rank) ranks[table.slot_of(steps[rank].key) + 1] = rank + 1;
     for (std::size_t slot = 1; slot < ranks.size(); ++slot) ranks[slot] = std::max(ranks[slot], ranks[slot - 1]);
     held.ranks = {lane, std::move(ranks)};
@@ -65,7 +69,8 @@ void for_each_step_table(Tally<Mass>& tally, Lane& lane, Index most_steps, bool 
       segment = step.segment;
       if (steps.empty()) {
         const Count positives = is_weight<Mass> ? 0 : counted(outlines[segment].total).positives;
-        steps.reserve(std::min({static_cast<Count>(most_steps), outlines[segment].steps, positives}) + 1);
+        reserve_in_huge_pages(steps,
+                              std::min({static_cast<Count>(most_steps), outlines[segment].steps, positives}) + 1);
       }
       through = counted(step.through);
       const Counts<Count> before = through - counted(step.tied);

@@ -82,6 +82,7 @@ class ClassVocabulary final : public LabelVocabulary {
 
   /// Whether the classes were fixed beforehand, or are whatever occurs.
   bool fixed() const { return fixed_; }
+  bool takes_unseen_labels() const override { return !fixed_; }
   /// Fixes the classes to fit a score matrix: numbers from 0, unless they have names.
   void fit_columns(Index columns);
 

@@ -151,8 +151,17 @@ void put_confusion(Document& out, const MulticlassFigures& f, const RateOptions&
   });
   Document& matrix = out["confusion_matrix"];
   if (std::ssize(f.classes) > most_matrix_classes) return;
-  matrix = Document::array_t(f.classes.size(), Document::array_t(f.classes.size(), 0U));
-  for (const ConfusionCell& cell : f.confusion_matrix) matrix[cell.actual][cell.predicted] = document_of(cell.count);
+  matrix = Document::array();
+  auto cell = f.confusion_matrix.begin();
+  for (Index actual = 0; actual < std::ssize(f.classes); ++actual) {
+    Document::array_t row;
+    row.reserve(f.classes.size());
+    for (Index predicted = 0; predicted < std::ssize(f.classes); ++predicted) {
+      const bool filled = cell != f.confusion_matrix.end() && cell->actual == actual && cell->predicted == predicted;
+      row.push_back(filled ? document_of((cell++)->count) : Document(0U));
+    }
+    matrix.push_back(std::move(row));
+  }
 }
 
 void put_figures(Document& out, const MulticlassFigures& f, const MulticlassOptions& options, DataType /*score_type*/) {

@@ -73,10 +73,11 @@ class Shards(ProgramTest):
         summaries = sorted((ROOT / "tests/summaries").glob("*.sweep"))
         self.assertGreaterEqual(len(summaries), 3)
         for summary in summaries:
+            bootstrap = ("--bootstrap", 50, "--seed", 3) if summary.stem.endswith("-bootstrap") else ()
             with self.subTest(summary.name):
                 want, got = (
                     figures(json.loads(summary.with_suffix(".json").read_text())),
-                    figures(self.report("merge", summary)),
+                    figures(self.report("merge", summary, *bootstrap)),
                 )
                 self.assertLessEqual(set(want.pop("warnings")), set(got["warnings"]))
                 self.assertEqual(within(got, want), want)
