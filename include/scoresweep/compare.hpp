@@ -66,8 +66,8 @@ class CompareEvaluator : public Evaluator<CompareOptions, CompareBatch, CompareF
   explicit CompareEvaluator(const CompareOptions& options) : Evaluator(options) {}
 
   using Evaluator::merge;
-  void merge(const std::string& path) = delete;
-  void save(const std::string& path) = delete;
+  void merge(const std::string& path) = delete;  // NOLINT(*-shadowing-base-method)
+  void save(const std::string& path) = delete;   // NOLINT(*-shadowing-base-method)
   static void load(const std::string& path) = delete;
   static void saved_options(const std::string& path) = delete;
 

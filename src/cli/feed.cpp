@@ -34,6 +34,7 @@ std::vector<Request> requests_of(const Arguments& arguments) {
                     arguments.command));
   }
   std::vector<Request> requests;
+  requests.reserve(data.models.size());
   for (const std::string& model : data.models)
     requests.push_back({"--score", split_model(model).second, Kind::number, Arity::one_or_two});
   const bool guesses_predictions = arguments.command == "multiclass" && data.score.empty();

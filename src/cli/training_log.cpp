@@ -31,6 +31,7 @@ Sheet read_table(const std::string& path, const TableOptions& options) {
   const std::unique_ptr<Table> table = open_table(path, options);
   Sheet sheet{path, table->columns(), std::vector<Words>(table->columns().size())};
   std::vector<Selection> selections;
+  selections.reserve(sheet.names.size());
   for (Index column = 0; column < std::ssize(sheet.names); ++column) selections.push_back({{column}, Kind::text});
   std::vector<Values> values(selections.size());
   for (Index rows = 0; !selections.empty() && (rows = table->read(selections, values)) > 0;) {

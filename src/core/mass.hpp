@@ -30,7 +30,7 @@ SCORESWEEP_HOST_DEVICE inline Weight& operator+=(Weight& a, Weight b) { return a
 
 /// An infinite sum, such as a log loss, has no meaningful low part.
 SCORESWEEP_HOST_DEVICE inline double to_double(Weight weight) {
-  return weight.low == weight.low ? weight.high + weight.low : weight.high;
+  return weight.low == weight.low ? weight.high + weight.low : weight.high;  // NOLINT(misc-redundant-expression)
 }
 
 SCORESWEEP_HOST_DEVICE inline double to_double(Count count) {

@@ -82,8 +82,8 @@ struct Resampling : Drawing {
     const Key key = codec.key(scores.bits(row));
     const Index section = first_failing(0, sections.buckets / 2 - 1, [&](Index cut) { return cuts[cut] < key; });
     for (int i = 0; i < Replicas::width; ++i) {
-      const auto mass =
-          static_cast<Count>(static_cast<Index>(unit * to_double(draw(clustered ? 1 : copies, own, lane, i)) + 0.5));
+      const double drawn = unit * to_double(draw(clustered ? 1 : copies, own, lane, i));
+      const auto mass = static_cast<Count>(static_cast<Index>(drawn + 0.5));  // NOLINT(*-roundings): never negative
       if (on_curve) add_to(curve.at(lane, buckets[row]) + i, mass);
       if (sections.buckets > 0) add_to(sections.at(lane, 2 * section + Index{positive}) + i, mass);
     }

@@ -90,7 +90,7 @@ SCORESWEEP_HOST_DEVICE inline Weight twice_area(Counts<Weight> tied, Weight belo
 SCORESWEEP_HOST_DEVICE inline Spread squared_placements(Counts<Count> tied, Count positives_above, Count below) {
   const Wide<1> positives{{tied.positives}};
   const Count own = 2 * below + tied.negatives;
-  const Uint128 raised = Uint128{4 * below} * Uint128{2 * positives_above + tied.positives} +
+  const Uint128 raised = Uint128{4 * below} * Uint128{2 * positives_above + tied.positives} +  // NOLINT(*-widening-*)
                          Uint128{tied.negatives} * Uint128{4 * positives_above + tied.positives};
   return {positives * wide(Uint128{own} * own), positives * wide(raised)};
 }

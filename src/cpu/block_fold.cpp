@@ -52,7 +52,7 @@ void fold_few_pairs(Sums<Count>& sums, const PositiveSteps<Count>& steps, Count 
   const auto pairs = static_cast<Count>(placed);
   const auto exact = [](double sum) { return Wide<3>{{static_cast<Count>(sum)}}; };
   const Wide<1> four_below{{4 * below}}, four_above{{4 * positives_above}};
-  sums.area += Uint128{2 * below} * positives + pairs;
+  sums.area += Uint128{below} * positives * 2 + pairs;
   sums.spread = sums.spread + Spread{four_below * wide(Uint128{below} * positives + pairs) + exact(own_squares),
                                      four_below * wide(Uint128{positives} * (2 * positives_above + positives)) +
                                          four_above * wide(pairs) + exact(raised)};

@@ -25,7 +25,7 @@ class ChunkedLists {
     const std::uintptr_t mask = chunk_bytes_ - 1;
     Index i = 0;
     for (; started_ > cached_lists && i + 2 * rows_ahead < count; ++i) {
-      __builtin_prefetch(&ends[list_at(i + 2 * rows_ahead)]);
+      __builtin_prefetch(static_cast<const void*>(&ends[list_at(i + 2 * rows_ahead)]));
       __builtin_prefetch(ends[list_at(i + rows_ahead)], 1);
       push(ends, mask, list_at(i), entry_at(i));
     }

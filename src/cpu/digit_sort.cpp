@@ -26,7 +26,8 @@ bool finish_by_insertion(std::span<std::uint64_t> words) {
     std::size_t place = next;
     for (; place > 0 && words[place - 1] > (word | 1); --place) words[place] = words[place - 1];
     words[place] = word;
-    if ((moves += next - place) > words.size()) return false;
+    moves += next - place;
+    if (moves > words.size()) return false;
   }
   return true;
 }

@@ -105,7 +105,7 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
           const auto* scores = static_cast<const Word*>(batch.scores.data) + cell;
           if (!encode_flawless(scores, codes, count, layout_.codec, keys.data(), census)) return false;
           // The next tile arrives while this one is scattered. The hardware does not look past the end of a page.
-          for (Index next = count, end = std::min<Index>(2 * count, batch.cells() - cell); next < end;
+          for (Index next = count, end = std::min(Index{2} * count, batch.cells() - cell); next < end;
                next += 64 / sizeof(Word))
             __builtin_prefetch(scores + next);
           bins_->add_tile(worker, {layout_.segments == Segments::by_column ? static_cast<std::uint64_t>(column) : 0,

@@ -15,13 +15,14 @@ namespace scoresweep::detail {
 namespace {
 
 bool has_missing(const Field& scores, Index rows) {
-  return is_float(scores.type) && with_word(scores.type, [&]<class Word>(Word) {
-           return vectorised([values = scores.as<Word>(), rows, codec = Codec(scores.type, Order::lowest_first)] {
-             Word any = 0;
-             for (Index row = 0; row < rows; ++row) any |= static_cast<Word>(codec.is_nan(values[row]));
-             return any != 0;
-           });
-         });
+  if (!is_float(scores.type)) return false;
+  return with_word(scores.type, [&]<class Word>(Word) {
+    return vectorised([values = scores.as<Word>(), rows, codec = Codec(scores.type, Order::lowest_first)] {
+      Word any = 0;
+      for (Index row = 0; row < rows; ++row) any |= static_cast<Word>(codec.is_nan(values[row]));
+      return any != 0;
+    });
+  });
 }
 
 template <class Figures>

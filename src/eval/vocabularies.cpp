@@ -60,8 +60,9 @@ std::vector<std::int32_t> Recording::absorb(Reader& in) {
 }
 
 std::int32_t IdVocabulary::code(std::string_view text, const Place& /*place*/) {
-  if (missing_name_) return mutable_names().add(text.empty() ? *missing_name_ : text);  // NA may be Namibia
-  return is_missing(text) ? missing_group : mutable_names().add(text);
+  if (!missing_name_ && is_missing(text)) return missing_group;
+  if (missing_name_ && text.empty()) text = *missing_name_;  // and no other text, since NA may be Namibia
+  return mutable_names().add(text);
 }
 
 LabelVocabulary::LabelVocabulary(const Options& options) {

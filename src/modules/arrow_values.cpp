@@ -141,7 +141,8 @@ bool is_list_of(const arrow::DataType& type, arrow::Type::type item) {
 }  // namespace
 
 const arrow::DataType& stored_type(const arrow::DataType& type) {
-  return type.id() == arrow::Type::EXTENSION ? *static_cast<const arrow::ExtensionType&>(type).storage_type() : type;
+  if (type.id() == arrow::Type::EXTENSION) return *static_cast<const arrow::ExtensionType&>(type).storage_type();
+  return type;  // NOLINT(bugprone-return-const-ref-from-parameter): types belong to their schema
 }
 
 std::shared_ptr<arrow::Array> stored_array(const std::shared_ptr<arrow::Array>& array) {
