@@ -63,6 +63,16 @@ TEST_P(Binary, ManyRowsTakeTheBucketsAndHistograms) {
   for (std::size_t row = 0; row < rows; row += 2)
     narrow.scores[row] = 0.5F + narrow.scores[row] / 200;  // full buckets too
   check(narrow);
+  auto tied = narrow;  // with a score that just fits a byte's count, or just does not, in each class and its own bucket
+  for (std::size_t run = 0, row = 0; run < 6; ++run) {
+    for (const std::size_t end = row + 255 + run / 2; row < end; ++row) {
+      tied.scores[row] = 2 + static_cast<float>(run);
+      tied.labels[row] = run % 2;
+    }
+    for (const std::size_t end = row + 5000; row < end; ++row)
+      tied.scores[row] = 2.001F + static_cast<float>(run) + narrow.scores[row] / 200;
+  }
+  check(tied);
   check(probabilities<double>(rows, 5000, 2));
   auto close = probabilities<double>(rows, 0x1p52, 5);  // all distinct, and half of them alike in their leading bits
   for (std::size_t row = 0; row < rows; row += 2) close.scores[row] = 0.5 + close.scores[row] * 0x1p-30;

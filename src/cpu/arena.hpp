@@ -9,6 +9,9 @@
 
 namespace scoresweep::detail::cpu {
 
+/// Zeroed memory that starts on a huge page, and is not there until it is touched.
+std::shared_ptr<void> map_huge_pages(Index bytes);
+
 /// Hands out chunks of one size, each aligned to that size, and frees them together. It starts small and moves to
 /// huge pages as it grows: a scatter over thousands of lists would otherwise miss the TLB on every row.
 class Arena {

@@ -35,6 +35,7 @@ class BinTallier {
   template <class Bin>
   void count(const Bin& bin, TallyBlock<Mass>& block) {
     if constexpr (!Form::valued) {
+      if (count_in_bytes(bin, block)) return;
       if (bin.size() <= UINT32_MAX) return count_in(counters_, bin, block);
     }
     count_in(masses_, bin, block);
@@ -49,8 +50,7 @@ class BinTallier {
     for (const Entry positive : positives) ranks_.add_positive(Form::key_of(positive), Form::mass_of(positive));
     ranks_.index();
     bin.visit(false, [&](std::span<const Entry> chunk) {
-      ranks_.add_negatives(
-          chunk, [](Entry entry) { return Form::key_of(entry); }, [](Entry entry) { return Form::mass_of(entry); });
+      vectorised([this, chunk] { ranks_.template add_negatives<Form>(chunk); });
     });
     ranks_.emit(bin.first_key, block);
   }
@@ -124,10 +124,41 @@ class BinTallier {
         for (const Entry entry : chunk) counters[Form::key_of(entry)] += Form::mass_of(entry);
       });
     }
-    constexpr Index stretch = 2048;  // cleared while it is still in the cache
+    empty_into(block, table, bin.first_key);
+  }
+
+  /// A class's table of bytes fits the first-level cache. Returns false, having added nothing, if a byte is too small.
+  template <class Bin>
+  bool count_in_bytes(const Bin& bin, TallyBlock<Mass>& block) {
+    constexpr Index most_mean_ties = 64;
+    const Index slots = Index{1} << bin.stored_bits;
+    if (bin.size() > most_mean_ties * slots) return false;
+    bytes_.resize(2 * slots);
+    bool overflowed = false;
+    for (const bool positive : {false, true}) {
+      bin.visit(positive, [&](std::span<const Entry> chunk) {
+        if (overflowed) return;
+        std::uint8_t* const counters = &bytes_[positive ? slots : 0];
+#pragma GCC unroll 4
+        for (const Entry entry : chunk) {
+          if (++counters[entry] != 0) [[likely]]
+            continue;
+          overflowed = true;
+          return;
+        }
+      });
+    }
+    overflowed ? bytes_.clear() : empty_into(block, bytes_, bin.first_key);
+    return !overflowed;
+  }
+
+  template <class Counter>
+  static void empty_into(TallyBlock<Mass>& block, std::vector<Counter>& table, Key first_key) {
+    constexpr Index stretch = 8192 / sizeof(Counter);  // cleared while it is still in the cache
+    const Index slots = std::ssize(table) / 2;
     for (Index first = 0; first < slots; first += stretch) {
       const Index count = std::min(stretch, slots - first);
-      add_table(block, bin.first_key + first, &table[slots + first], &table[first], count);
+      add_table(block, first_key + first, &table[slots + first], &table[first], count);
       for (const Index start : {first, slots + first})
         std::memset(static_cast<void*>(&table[start]), 0, count * sizeof(Counter));
     }
@@ -140,12 +171,15 @@ class BinTallier {
     const auto for_each_word = [&](auto take) {
       for (const bool positive : {false, true}) {
         bin.visit(positive, [&](std::span<const Entry> chunk) {
-          for (const Entry entry : chunk) take(static_cast<Entry>(entry << 1 | Entry{positive}));
+          vectorised([chunk, positive, take] {
+            for (const Entry entry : chunk) take(static_cast<Entry>(entry << 1 | Entry{positive}));
+          });
         });
       }
     };
     if constexpr (sizeof(Entry) < 8) {
-      for_each_word([out = words](Entry word) mutable { *out++ = word; });
+      Entry* out = words;
+      for_each_word([&out](Entry word) { *out++ = word; });
       cpu::sort(std::span(words, bin.size()));
       add_sorted(block, bin.first_key, std::span<const Entry>(words, bin.size()));
     } else {
@@ -156,7 +190,11 @@ class BinTallier {
       ends_.assign((std::size_t{1} << bits) + 1, 0);
       for_each_word([counts = ends_.data() + 1, shift](Entry word) { ++counts[word >> shift]; });
       std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-      for_each_word([ends = ends_.data(), shift, words](Entry word) { words[ends[word >> shift]++] = word; });
+      for_each_word([ends = ends_.data(), shift, words](Entry word) {
+        Entry* const place = words + ends[word >> shift]++;
+        *place = word;
+        __builtin_prefetch(reinterpret_cast<const char*>(place) + 64, 1, 2);
+      });
       for (Index part = 0, begin = 0; part < Index{1} << bits; begin = ends_[part++]) {
         const std::span<Entry> own(words + begin, words + ends_[part]);
         sort_by_digits(own, spare_);
@@ -169,6 +207,7 @@ class BinTallier {
   Index capacity_ = 0;
   std::vector<std::uint64_t> spare_;
   std::vector<Index> ends_;
+  std::vector<std::uint8_t> bytes_;
   std::vector<std::uint32_t> counters_;
   std::vector<Mass> masses_;
   PositiveRanks<Mass> ranks_;

@@ -8,13 +8,16 @@
 
 namespace scoresweep::detail::cpu {
 
-/// Rows of one segment that have no flaw.
+inline constexpr Index tile_rows = 2048;
+
+/// Up to `tile_rows` rows of one segment that have no flaw.
 struct Tile {
   std::uint64_t segment = 0;
   Index count = 0;
-  const void* keys = nullptr;          ///< As wide as a score.
-  const std::int8_t* codes = nullptr;  ///< Each 0 or 1.
-  std::uint64_t* masses = nullptr;     ///< If rows have weights: each one's, packed and not 0. Adding uses them up.
+  const void* keys = nullptr;           ///< As wide as a score.
+  const std::int8_t* codes = nullptr;   ///< Each 0 or 1.
+  std::uint64_t* masses = nullptr;      ///< If rows have weights: each one's, packed and not 0. Adding uses them up.
+  std::span<const std::byte> upcoming;  ///< The next tile's scores, to fetch meanwhile.
 };
 
 /// Several workers may add at once, each under its own number.

@@ -172,7 +172,8 @@ void fold_forecasts(Sums<Mass>& sums, const FoldPlan& plan, const Key* keys, con
 template <class Mass>
 void fold_block(Sums<Mass>& sums, const FoldPlan& plan, const TallyBlock<Mass>& block, int begin, int end,
                 Counts<Mass>& above, const Counts<Mass>& total) {
-  PositiveSteps<Mass> steps;
+  static thread_local PositiveSteps<Mass> kept;  // since making one zeroes it
+  PositiveSteps<Mass>& steps = kept;
   pack_positives(block, begin, end, steps);
   vectorised([&] {
     fold_pairs(sums, steps, above, total.negatives);

@@ -8,6 +8,7 @@
 #include "core/parallel.hpp"
 #include "core/vectors.hpp"
 #include "cpu/parts.hpp"
+#include "cpu/prefetch.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -46,12 +47,17 @@ template <class Word>
   // One-vs-rest of the scores as they are is a transposition, and codes that are nearly all 0.
   const Index columns = expansion.scores.columns;
   const Word* const scores = static_cast<const Word*>(expansion.scores.data) + expansion.scores.start_of(0);
-  constexpr Index line_words = 64 / sizeof(Word), lookahead = 2 * line_words;
+  constexpr Index line_words = cpu::line_bytes / sizeof(Word), lookahead = 2 * line_words, columns_ahead = 4;
   for (Index column = 0; column < columns; ++column) {
     Word* const cells = static_cast<Word*>(expansion.cell_scores) + column * expansion.rows;
     for (Index row = begin + column % line_words; row < end && column + lookahead < columns; row += line_words) {
-      __builtin_prefetch(&scores[row * columns + column + lookahead]);
+      __builtin_prefetch(&scores[row * columns + column + lookahead], 0, 2);
     }
+    if (column + columns_ahead < columns) {
+      cpu::prefetch(std::span(cells + columns_ahead * expansion.rows + begin, end - begin));
+      cpu::prefetch(std::span(expansion.cell_codes + (column + columns_ahead) * expansion.rows + begin, end - begin));
+    }
+#pragma GCC unroll 8
     for (Index row = begin; row < end; ++row) cells[row] = scores[row * columns + column];
     std::memset(expansion.cell_codes + column * expansion.rows + begin, 0, end - begin);
   }

@@ -32,29 +32,33 @@ bool finish_by_insertion(std::span<std::uint64_t> words) {
   return true;
 }
 
-}  // namespace
-
-void sort_by_digits(std::span<std::uint64_t> words, std::vector<std::uint64_t>& spare) {
-  if (words.size() < fewest_words || words.size() > most_words) return sort(words);
-  const std::uint64_t varying = vectorised([words] {
-    std::uint64_t any = 0;
-    for (const std::uint64_t word : words) any |= word ^ words.front();
-    return any;
-  });
+/// Sorts by the highest two digits that vary, through `between`.
+void sort_roughly(std::span<std::uint64_t> words, std::uint64_t* between) {
+  std::uint64_t varying = 0;
+  for (const std::uint64_t word : words) varying |= word ^ words.front();
   if (varying <= 1) return;
   const int shift = std::max(static_cast<int>(std::bit_width(varying)) - 2 * digit_bits, 1);
   std::array<std::uint32_t, digits> low{}, high{};
+#pragma GCC unroll 4
   for (const std::uint64_t word : words) {
     ++low[(word >> shift) % digits];
     ++high[(word >> shift) / digits % digits];
   }
   std::exclusive_scan(low.begin(), low.end(), low.begin(), 0U);
   std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
-  spare.resize(most_words);
-  std::uint64_t* const between = spare.data();
+#pragma GCC unroll 4
   for (const std::uint64_t word : words) between[low[(word >> shift) % digits]++] = word;
+#pragma GCC unroll 4
   for (const std::uint64_t word : std::span(between, words.size()))
     words[high[(word >> shift) / digits % digits]++] = word;
+}
+
+}  // namespace
+
+void sort_by_digits(std::span<std::uint64_t> words, std::vector<std::uint64_t>& spare) {
+  if (words.size() < fewest_words || words.size() > most_words) return sort(words);
+  spare.resize(most_words);
+  vectorised([words, between = spare.data()] { sort_roughly(words, between); });  // for its quicker shifts, too
   if (!finish_by_insertion(words)) sort(words);
 }
 

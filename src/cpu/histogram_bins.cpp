@@ -3,6 +3,7 @@
 
 #include "cpu/bins.hpp"
 #include "cpu/packing.hpp"
+#include "cpu/prefetch.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
@@ -13,6 +14,7 @@ class HistogramBins final : public Bins<Count> {
       : slots_(Index{1} << layout.codec.key_bits()), shards_(threads) {}
 
   void add_tile(int worker, const Tile& tile) override {
+    prefetch(tile.upcoming);
     const auto add_all = [codes = tile.codes, count = tile.count, counters = shard(worker),
                           slots = slots_](const auto* words) {
       for (Index i = 0; i < count; ++i) ++counters[codes[i] * slots + words[i]];

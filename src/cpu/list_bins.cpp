@@ -5,18 +5,18 @@
 #include "core/parallel.hpp"
 #include "cpu/bin_tally.hpp"
 #include "cpu/bins.hpp"
-#include "cpu/chunked_lists.hpp"
 #include "cpu/shed_lists.hpp"
+#include "cpu/staged_lists.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
 
 constexpr int counted_bits = 15;  // two tables of this many 32-bit counters fit the second-level cache
-constexpr int sparseness = 8;     // a list with fewer rows than one in this many slots is quicker to sort
 constexpr int rareness = 32;  // with fewer positives than one in this many rows, the negatives are ranked, not sorted
 constexpr Index most_ranked = 1 << 14;  // past this the positives no longer stay in the cache
 
-constexpr Index least_chunk_bytes = 64;
+constexpr Index least_chunk_bytes = line_bytes;
+constexpr Index least_staged_chunk_bytes = 4 * line_bytes;  // a budget that affords these affords a line more
 
 /// Scores may be spread over every list, each of which then has a chunk that is nearly empty.
 Index chunk_bytes_for(const StoreLayout& layout, Index lists, Index entry_bytes, const Means& means) {
@@ -42,20 +42,21 @@ class ListBins final : public Bins<typename Form::Mass> {
         shards_(means.threads) {}
 
   void add_tile(int worker, const Tile& tile) override {
+    if (!staged()) prefetch(tile.upcoming);
     with_word(type_, [&]<class Word>(Word) {
       const auto* const keys = static_cast<const Word*>(tile.keys);
       const std::int8_t* const codes = tile.codes;
       const int shift = shift_;
-      const Key stored = stored_mask();
+      const auto stored = static_cast<Word>(stored_mask());
       const auto first_list = 2 * static_cast<Index>(tile.segment);
-      const auto by_key = [=](Index i) { return 2 * static_cast<Index>(keys[i] >> shift) + codes[i]; };
+      const auto by_key = [=](Index i) { return 2 * static_cast<std::int32_t>(keys[i] >> shift) + codes[i]; };
       const auto by_class = [=](Index i) { return first_list + codes[i]; };
-      ChunkedLists<Entry>& lists = shard(worker);
+      StagedLists<Entry>& lists = shard(worker);
       if constexpr (Form::valued) {
         std::uint64_t* const masses = tile.masses;
         const auto entry_at = [=](Index i) { return Form::take(keys[i] & stored, masses[i]); };
         const auto append_all = [&](auto list_at) {
-          lists.append(tile.count, list_at, entry_at);
+          lists.append(tile.count, list_at, entry_at, tile.upcoming);
           if (std::reduce(masses, masses + tile.count, std::uint64_t{0}, std::bit_or{}) == 0) return;
           for (Index i = 0; i < tile.count; ++i) {
             if (masses[i] != 0) lists.push(list_at(i), entry_at(i));
@@ -64,8 +65,8 @@ class ListBins final : public Bins<typename Form::Mass> {
         by_key_ ? append_all(by_key) : append_all(by_class);
       } else {
         const auto entry_at = [=](Index i) { return static_cast<Entry>(keys[i] & stored); };
-        if (by_key_) return lists.append(tile.count, by_key, entry_at);
-        if (bins_ == 1) return lists.append(tile.count, by_class, entry_at);
+        if (by_key_) return lists.append(tile.count, by_key, entry_at, tile.upcoming);
+        if (bins_ == 1) return lists.append(tile.count, by_class, entry_at, tile.upcoming);
         // One of many columns is mostly negatives, so it is appended a run of one class at a time.
         for (Index begin = 0, end = 0; begin < tile.count; begin = end) {
           const void* const change = std::memchr(codes + begin, 1 - codes[begin], tile.count - begin);
@@ -74,10 +75,11 @@ class ListBins final : public Bins<typename Form::Mass> {
         }
       }
     });
+    shard(worker).publish();
   }
 
   void add(int worker, std::span<const TallyEntry<Mass>> entries) override {
-    ChunkedLists<Entry>& lists = shard(worker);
+    StagedLists<Entry>& lists = shard(worker);
     for (const TallyEntry<Mass>& entry : entries) {
       const auto bin = static_cast<Index>(by_key_ ? entry.key >> shift_ : entry.segment);
       const Key stored = entry.key & stored_mask();
@@ -90,6 +92,7 @@ class ListBins final : public Bins<typename Form::Mass> {
         }
       });
     }
+    lists.publish();
   }
 
   void list_pieces(const std::function<void(const Pieces<Mass>&)>& visit) override {
@@ -110,7 +113,7 @@ class ListBins final : public Bins<typename Form::Mass> {
       const Bin bin = bin_at(piece.start);
       if (block.areas_only && bin.size(true) <= std::min(piece.size / rareness, most_ranked))
         return talliers[worker].rank(bin, block);
-      if (counts() && piece.size >= (Index{1} << shift_) / sparseness) return talliers[worker].count(bin, block);
+      if (counts() && piece.size >= (Index{1} << shift_) / sparseness()) return talliers[worker].count(bin, block);
       talliers[worker].sort(bin, block);
     };
     visit(pieces);
@@ -159,11 +162,14 @@ class ListBins final : public Bins<typename Form::Mass> {
   };
 
   Bin bin_at(Index bin) const { return {*this, 2 * bin, by_key_ ? static_cast<Key>(bin) << shift_ : 0, shift_}; }
+  bool staged() const { return by_key_ && chunk_bytes_ >= least_staged_chunk_bytes; }
   bool counts() const { return by_key_ && shift_ <= counted_bits; }
+  /// A list with fewer rows than one in this many slots is quicker to sort.
+  static int sparseness() { return !Form::valued && has_avx512() ? 32 : 8; }
   Key stored_mask() const { return by_key_ ? (Key{1} << shift_) - 1 : ~Key{0}; }
 
-  ChunkedLists<Entry>& shard(int worker) {
-    if (!shards_[worker]) shards_[worker] = std::make_unique<ChunkedLists<Entry>>(2 * bins_, chunk_bytes_);
+  StagedLists<Entry>& shard(int worker) {
+    if (!shards_[worker]) shards_[worker] = std::make_unique<StagedLists<Entry>>(2 * bins_, chunk_bytes_, staged());
     return *shards_[worker];
   }
 
@@ -185,7 +191,7 @@ class ListBins final : public Bins<typename Form::Mass> {
   int shift_;
   Index bins_;
   Index chunk_bytes_;
-  std::vector<std::unique_ptr<ChunkedLists<Entry>>> shards_;
+  std::vector<std::unique_ptr<StagedLists<Entry>>> shards_;
   ShedLists<Entry> shed_;
 };
 

@@ -1,5 +1,7 @@
 #include "cpu/packing.hpp"
 
+#include <utility>
+
 #include "core/vectors.hpp"
 #include "cpu/packing_avx512.hpp"
 
@@ -17,9 +19,7 @@ bool is_nearly_full(const TallyBlock<Mass>& block) {
 template <class Mass>
 void pack_positives(const TallyBlock<Mass>& block, int begin, int end, PositiveSteps<Mass>& steps) {
 #ifdef SCORESWEEP_X86
-  if constexpr (!is_weight<Mass>) {
-    if (has_avx512()) return avx512::pack_positives(block, begin, end, steps);
-  }
+  if (has_avx512()) return avx512::pack_positives(block, begin, end, steps);
 #endif
   std::array<int, TallyBlock<Mass>::capacity> places;
   Counts<Mass> passed;
@@ -75,12 +75,13 @@ template <class Mass, class Counter>
 void add_table(TallyBlock<Mass>& block, Key first, const Counter* positives, const Counter* negatives, Index slots) {
   for (Index slot = 0; slot < slots;) {
     if (is_nearly_full(block)) block.flush();
-    const Index end = lesser<Index>(slots, slot + (block.capacity - block.size) / 8 * 8);
 #ifdef SCORESWEEP_X86
     if constexpr (!std::is_same_v<Counter, Count>) {
-      if (has_avx512()) slot = avx512::add_slots(block, first, positives, negatives, slot, end);
+      const Index next = has_avx512() ? avx512::add_slots(block, first, positives, negatives, slot, slots) : slot;
+      if (std::exchange(slot, next) < next) continue;
     }
 #endif
+    const Index end = lesser<Index>(slots, slot + block.capacity - block.size);
     int filled = block.size;
     for (; slot < end; ++slot) {
       const Counts<Mass> rows{positives[slot], negatives[slot]};
@@ -98,6 +99,7 @@ template void pack_positives(const TallyBlock<Weight>&, int, int, PositiveSteps<
 template void add_sorted(TallyBlock<Count>&, Key, std::span<const std::uint16_t>);
 template void add_sorted(TallyBlock<Count>&, Key, std::span<const std::uint32_t>);
 template void add_sorted(TallyBlock<Count>&, Key, std::span<const std::uint64_t>);
+template void add_table(TallyBlock<Count>&, Key, const std::uint8_t*, const std::uint8_t*, Index);
 template void add_table(TallyBlock<Count>&, Key, const std::uint32_t*, const std::uint32_t*, Index);
 template void add_table(TallyBlock<Count>&, Key, const Count*, const Count*, Index);
 template void add_table(TallyBlock<Weight>&, Key, const Weight*, const Weight*, Index);

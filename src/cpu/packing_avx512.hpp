@@ -36,12 +36,11 @@ inline constexpr int lanes = 8;
   _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(kept, values));
 }
 
-[[SCORESWEEP_AVX512]] inline __m512i running_sums(__m512i values) {
-  const __m512i zero = _mm512_setzero_si512();
-  values += _mm512_alignr_epi64(values, zero, lanes - 1);
-  values += _mm512_alignr_epi64(values, zero, lanes - 2);
-  return values + _mm512_alignr_epi64(values, zero, lanes - 4);
+template <int by>
+[[SCORESWEEP_AVX512]] __m512i moved_up(__m512i values) {
+  return _mm512_alignr_epi64(values, _mm512_setzero_si512(), lanes - by);
 }
+[[SCORESWEEP_AVX512]] inline Count first_of(__m512i values) { return values[0]; }
 
 [[SCORESWEEP_AVX512]] inline __m512i widened(__mmask8 used, const std::uint16_t* words) {
   return _mm512_cvtepu16_epi64(_mm_maskz_loadu_epi16(used, words));
@@ -53,30 +52,69 @@ inline constexpr int lanes = 8;
   return _mm512_maskz_loadu_epi64(used, words);
 }
 
-[[SCORESWEEP_AVX512]] inline void pack_positives(const TallyBlock<Count>& block, int begin, int end,
-                                                 PositiveSteps<Count>& steps) {
-  __m512i passed = _mm512_setzero_si512();
+/// Eight weights, and for them what is above for counts.
+struct Weights {
+  __m512d high, low;
+};
+
+[[SCORESWEEP_AVX512]] inline Weights operator+(Weights a, Weights b) {
+  const __m512d high = a.high + b.high, b_taken = high - a.high;
+  return {high, a.low + b.low + ((a.high - (high - b_taken)) + (b.high - b_taken))};
+}
+template <int by>
+[[SCORESWEEP_AVX512]] Weights moved_up(Weights values) {
+  return {__m512d(moved_up<by>(__m512i(values.high))), __m512d(moved_up<by>(__m512i(values.low)))};
+}
+[[SCORESWEEP_AVX512]] inline Weight first_of(Weights values) { return {values.high[0], values.low[0]}; }
+[[SCORESWEEP_AVX512]] inline Weights last_of(Weights values) {
+  return {__m512d(last_of(__m512i(values.high))), __m512d(last_of(__m512i(values.low)))};
+}
+[[SCORESWEEP_AVX512]] inline __mmask8 nonzero(Weights values) { return nonzero(__m512i(values.high)); }
+[[SCORESWEEP_AVX512]] inline void put(Weight* to, __mmask8 kept, Weights values) {
+  const __m512d high = _mm512_maskz_compress_pd(kept, values.high), low = _mm512_maskz_compress_pd(kept, values.low);
+  const __m512i paired = _mm512_set_epi64(11, 3, 10, 2, 9, 1, 8, 0);
+  _mm512_storeu_pd(to, _mm512_permutex2var_pd(high, paired, low));
+  _mm512_storeu_pd(to + lanes / 2, _mm512_permutex2var_pd(high, paired + all(lanes / 2), low));
+}
+[[SCORESWEEP_AVX512]] inline Weights widened(__mmask8 used, const Weight* weights) {
+  const __m512d first = _mm512_loadu_pd(weights), second = _mm512_loadu_pd(weights + lanes / 2);
+  const __m512i highs = counting_from(0) + counting_from(0);
+  return {_mm512_maskz_permutex2var_pd(used, first, highs, second),
+          _mm512_maskz_permutex2var_pd(used, first, highs + all(1), second)};
+}
+
+template <class Masses>
+[[SCORESWEEP_AVX512]] Masses running_sums(Masses values) {
+  values = values + moved_up<1>(values);
+  values = values + moved_up<2>(values);
+  return values + moved_up<4>(values);
+}
+
+template <class Mass>
+[[SCORESWEEP_AVX512]] void pack_positives(const TallyBlock<Mass>& block, int begin, int end,
+                                          PositiveSteps<Mass>& steps) {
+  decltype(widened(0, block.positives.data())) passed{};
   int count = 0;
   for (int i = begin; i < end; i += lanes) {
     const __mmask8 used = first_lanes(end - i);
-    const __m512i positives = widened(used, &block.positives[i]), negatives = widened(used, &block.negatives[i]);
+    const auto positives = widened(used, &block.positives[i]), negatives = widened(used, &block.negatives[i]);
     const __mmask8 kept = nonzero(positives);
-    const __m512i sums = running_sums(negatives);
+    const auto sums = running_sums(negatives);
     put(&steps.keys[count], kept, widened(used, &block.keys[i]));
     put(&steps.positives[count], kept, positives);
     put(&steps.negatives[count], kept, negatives);
-    put(&steps.negatives_above[count], kept, passed + sums - negatives);
-    passed += last_of(sums);
+    put(&steps.negatives_above[count], kept, passed + moved_up<1>(sums));
+    passed = passed + last_of(sums);
     count += std::popcount(kept);
   }
-  steps.mass.negatives = passed[0];
-  passed = _mm512_setzero_si512();
+  steps.mass.negatives = first_of(passed);
+  passed = decltype(passed){};
   for (int i = 0; i < count; i += lanes) {
-    const __m512i positives = widened(first_lanes(count - i), &steps.positives[i]), sums = running_sums(positives);
-    _mm512_storeu_si512(&steps.positives_above[i], passed + sums - positives);
-    passed += last_of(sums);
+    const auto sums = running_sums(widened(first_lanes(count - i), &steps.positives[i]));
+    put(&steps.positives_above[i], 0xFF, passed + moved_up<1>(sums));
+    passed = passed + last_of(sums);
   }
-  steps.mass.positives = passed[0];
+  steps.mass.positives = first_of(passed);
   steps.size = count;
 }
 
@@ -113,11 +151,12 @@ template <class Word>
   return through[count] >> 32;
 }
 
-/// Adds as many slots from `slot` on as fill whole vectors, and returns the next.
+/// Adds as many slots from `slot` on as fill whole vectors and fit the block, and returns the next.
 [[SCORESWEEP_AVX512]] inline Index add_slots(TallyBlock<Count>& block, Key first, const std::uint32_t* positives_at,
                                              const std::uint32_t* negatives_at, Index slot, Index end) {
   int filled = block.size;
-  for (__m512i keys = counting_from(first + slot); slot + lanes <= end; slot += lanes, keys += all(lanes)) {
+  for (__m512i keys = counting_from(first + slot); slot + lanes <= end && filled + lanes <= block.capacity;
+       slot += lanes, keys += all(lanes)) {
     const __m512i positives = widened(0xFF, positives_at + slot), negatives = widened(0xFF, negatives_at + slot);
     const __mmask8 kept = nonzero(positives | negatives);
     put(&block.keys[filled], kept, keys);
@@ -129,12 +168,42 @@ template <class Word>
   return slot;
 }
 
+/// Bytes are compressed 32 slots at a time, and only those kept are widened.
+[[SCORESWEEP_AVX512]] inline Index add_slots(TallyBlock<Count>& block, Key first, const std::uint8_t* positives_at,
+                                             const std::uint8_t* negatives_at, Index slot, Index end) {
+  constexpr int stride = 32;
+  alignas(64) std::array<std::uint16_t, TallyBlock<Count>::capacity> places, tied;
+  const __m512i base = all(first + slot);
+  __m512i own_places = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12,
+                                        11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  const int start = block.size, room = block.capacity - start;
+  int count = 0;
+  for (end = lesser<Index>(end, slot + UINT16_MAX); slot + stride <= end && count + stride <= room; slot += stride) {
+    const __m512i rows = _mm512_cvtepu8_epi16(_mm256_loadu_epi8(positives_at + slot)) |
+                         _mm512_slli_epi16(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(negatives_at + slot)), 8);
+    const __mmask32 kept = _mm512_test_epi16_mask(rows, rows);
+    _mm512_storeu_si512(&places[count], _mm512_maskz_compress_epi16(kept, own_places));
+    _mm512_storeu_si512(&tied[count], _mm512_maskz_compress_epi16(kept, rows));
+    own_places = _mm512_add_epi16(own_places, _mm512_set1_epi16(stride));
+    count += std::popcount(kept);
+  }
+  for (int i = 0; i < count; i += lanes) {
+    const __m512i rows = widened(first_lanes(count - i), &tied[i]);
+    _mm512_storeu_si512(&block.keys[start + i], base + widened(first_lanes(count - i), &places[i]));
+    _mm512_storeu_si512(&block.positives[start + i], rows & all(UINT8_MAX));
+    _mm512_storeu_si512(&block.negatives[start + i], _mm512_srli_epi64(rows, 8));
+  }
+  block.size = start + count;
+  return slot;
+}
+
 /// A vector holds the high and low parts of four weights.
 [[SCORESWEEP_AVX512]] inline Index add_slots(TallyBlock<Weight>& block, Key first, const Weight* positives_at,
                                              const Weight* negatives_at, Index slot, Index end) {
   constexpr unsigned highs = 0x55;
   int filled = block.size;
-  for (__m512i keys = counting_from(first + slot); slot + lanes / 2 <= end; slot += lanes / 2, keys += all(lanes / 2)) {
+  for (__m512i keys = counting_from(first + slot); slot + lanes / 2 <= end && filled + lanes <= block.capacity;
+       slot += lanes / 2, keys += all(lanes / 2)) {
     const __m512i positives = _mm512_loadu_si512(positives_at + slot),
                   negatives = _mm512_loadu_si512(negatives_at + slot);
     const unsigned kept = nonzero(positives | negatives) & highs;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -31,54 +32,67 @@ class PositiveRanks {
   /// Call between the positives, of which there must be some, and the negatives. It builds a table that takes a key
   /// nearly to its rank.
   void index() {
-    constexpr std::size_t slots_per_key = 32, most_slots = 1 << 16;
-    negatives_.assign(2 * keys_.size() + 2, Mass{});
-    first_ = keys_.front();
-    const Key span = keys_.back() - first_;
+    constexpr std::size_t slots_per_key = 128, most_slots = 1 << 16;
+    negatives_.assign(2 * keys_.size() + 1, Mass{});
+    const Key span = keys_.back() - keys_.front();
     shift_ = static_cast<int>(std::bit_width(span / std::min(slots_per_key * keys_.size(), most_slots)));
-    starts_.resize((span >> shift_) + 3);  // with a slot for all keys past the last
-    std::size_t rank = 0;
-    for (std::size_t slot = 0; slot < starts_.size(); ++slot) {
-      while (rank < keys_.size() && (keys_[rank] - first_) >> shift_ < slot) ++rank;
-      starts_[slot] = static_cast<std::uint32_t>(rank);
+    first_ = keys_.front() - lesser(keys_.front(), Key{1} << shift_);  // so that earlier keys have a slot to themselves
+    starts_.resize(((keys_.back() - first_) >> shift_) + 2);           // and so have later ones
+    auto slot = starts_.begin();
+    for (std::uint32_t rank = 0; rank < keys_.size(); ++rank) {
+      const auto own = starts_.begin() + ((keys_[rank] - first_) >> shift_);
+      if (own < slot) continue;
+      std::fill(slot, own, 2 * rank);
+      *own = 2 * rank + 1;
+      slot = own + 1;
     }
-    keys_.push_back(~Key{0});
+    starts_.back() = static_cast<std::uint32_t>(2 * keys_.size());
   }
 
-  template <class Entry, class KeyOf, class MassOf>
-  void add_negatives(std::span<const Entry> entries, KeyOf key_of, MassOf mass_of) {
+  template <class Form>
+  void add_negatives(std::span<const typename Form::Entry> entries) {
+    constexpr std::size_t stretch = 256;
     const Key* const keys = keys_.data();
     const std::uint32_t* const starts = starts_.data();
     Mass* const negatives = negatives_.data();
-    const Key first = first_, last_slot = starts_.size() - 2;
+    const Key first = first_, last_slot = starts_.size() - 1;
     const int shift = shift_;
-    for (const Entry entry : entries) {
-      const Key key = key_of(entry);
-      const Key slot = lesser((greater(key, first) - first) >> shift, last_slot);
-      std::size_t rank = starts[slot];
-      if (starts[slot + 1] > rank + 1) [[unlikely]] {
-        rank = std::lower_bound(keys + rank, keys + starts[slot + 1] - 1, key) - keys;
+    for (; !entries.empty(); entries = entries.subspan(lesser(entries.size(), stretch))) {
+      const std::size_t count = lesser(entries.size(), stretch);
+      std::array<std::uint32_t, stretch> slots;
+      SCORESWEEP_SIMD()
+      for (std::size_t i = 0; i < count; ++i)
+        slots[i] =
+            static_cast<std::uint32_t>(lesser((greater(Form::key_of(entries[i]), first) - first) >> shift, last_slot));
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i) {
+        std::size_t place = starts[slots[i]];
+        if (place % 2 != 0) [[unlikely]]
+          place = place_among(keys + place / 2, keys + starts[slots[i] + 1] / 2, Form::key_of(entries[i]));
+        negatives[place] += Form::mass_of(entries[i]);
       }
-      negatives[2 * rank + std::size_t{keys[rank] < key} + std::size_t{keys[rank] <= key}] += mass_of(entry);
     }
   }
 
   /// Gives `block` each positive's step, and one step for all the negatives between two of them.
   void emit(Key base, TallyBlock<Mass>& block) const {
-    for (std::size_t rank = 0; rank < keys_.size(); ++rank) {
+    for (std::size_t rank = 0; rank <= keys_.size(); ++rank) {
       const Key between = rank == 0 ? 0 : keys_[rank - 1] + 1;
-      const bool past_last = rank == positives_.size();
-      const Mass before = past_last ? negatives_[2 * rank] + negatives_[2 * rank + 1] : negatives_[2 * rank];
-      if (!is_zero(before)) block.add(base + between, {{}, before});
-      if (!past_last) block.add(base + keys_[rank], {positives_[rank], negatives_[2 * rank + 1]});
+      if (!is_zero(negatives_[2 * rank])) block.add(base + between, {{}, negatives_[2 * rank]});
+      if (rank < keys_.size()) block.add(base + keys_[rank], {positives_[rank], negatives_[2 * rank + 1]});
     }
   }
 
  private:
-  std::vector<Key> keys_;  ///< Once indexed, with one more that no key is past.
+  std::size_t place_among(const Key* begin, const Key* end, Key key) const {
+    if (end - begin > 1) begin = std::lower_bound(begin, end - 1, key);
+    return 2 * (begin - keys_.data()) + std::size_t{*begin < key} + std::size_t{*begin <= key};
+  }
+
+  std::vector<Key> keys_;
   std::vector<Mass> positives_;
   std::vector<Mass> negatives_;        ///< Before each key, and tied with it; then after the last.
-  std::vector<std::uint32_t> starts_;  ///< For each slot, the rank of the first key in or after it.
+  std::vector<std::uint32_t> starts_;  ///< For each slot, twice the keys before it, and 1 more if it holds any.
   Key first_ = 0;
   int shift_ = 0;
 };

@@ -9,8 +9,6 @@
 namespace scoresweep::detail::cpu {
 namespace {
 
-constexpr Index tile_rows = 2048;
-
 /// Encodes scores and counts them into `census`; or, if any row has a flaw, returns false and counts nothing.
 template <class Word>
 bool encode_flawless(const Word* scores, const std::int8_t* codes, int count, const Codec& shared_codec, Word* keys,
@@ -38,12 +36,18 @@ bool encode_flawless(const Word* scores, const std::int8_t* codes, int count, co
 bool pack_weights(const ScoreBatch& batch, Index first, const std::int8_t* codes, int count, std::uint64_t* masses) {
   const auto pack_all = [=, negative_weight = batch.negative_weight](auto weight_at) {
     return vectorised([=] {
+      // Compared as integers, which the compiler may do without a branch. Negative weights and NaNs are then too large.
+      const auto largest = reinterpret_bits<std::uint64_t>(largest_weight);
+      const auto one = reinterpret_bits<std::uint64_t>(1.0), scale = reinterpret_bits<std::uint64_t>(negative_weight);
       std::uint64_t flaws = 0;
       SCORESWEEP_SIMD(reduction(| : flaws))
       for (int i = 0; i < count; ++i) {
-        const double weight = weight_at(first + i), mass = codes[i] == 0 ? weight * negative_weight : weight;
-        flaws |= static_cast<std::uint64_t>(!(mass > 0)) | static_cast<std::uint64_t>(weight > largest_weight);
-        masses[i] = reinterpret_bits<std::uint64_t>(mass);
+        const double weight = weight_at(first + i);
+        const std::uint64_t positive = -static_cast<std::uint64_t>(codes[i] != 0);
+        masses[i] =
+            reinterpret_bits<std::uint64_t>(weight * reinterpret_bits<double>(scale ^ (positive & (one ^ scale))));
+        flaws |= static_cast<std::uint64_t>(masses[i] == 0) |
+                 static_cast<std::uint64_t>(reinterpret_bits<std::uint64_t>(weight) > largest);
       }
       return flaws == 0;
     });
@@ -104,12 +108,9 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
           std::array<Word, tile_rows> keys;
           const auto* scores = static_cast<const Word*>(batch.scores.data) + cell;
           if (!encode_flawless(scores, codes, count, layout_.codec, keys.data(), census)) return false;
-          // The next tile arrives while this one is scattered. The hardware does not look past the end of a page.
-          for (Index next = count, end = std::min(Index{2} * count, batch.cells() - cell); next < end;
-               next += 64 / sizeof(Word))
-            __builtin_prefetch(scores + next);
+          const std::span upcoming(scores + count, std::min<Index>(count, batch.cells() - cell - count));
           bins_->add_tile(worker, {layout_.segments == Segments::by_column ? static_cast<std::uint64_t>(column) : 0,
-                                   count, keys.data(), codes, masses.data()});
+                                   count, keys.data(), codes, masses.data(), std::as_bytes(upcoming)});
           return true;
         });
     if (added) return;
@@ -127,7 +128,7 @@ class Store final : public PieceSweeper<Mass, RowStore<Mass>> {
     if (!larger) larger = make_list_bins<Mass>(layout_, true, means_);
     if (!larger) return;
     this->trace({}, [&](std::span<const Step<Mass>> steps) {
-      for (const TallyEntry<Mass>& entry : steps) larger->add(0, {&entry, 1});
+      larger->add(0, std::vector<TallyEntry<Mass>>(steps.begin(), steps.end()));
     });
     bins_ = std::move(larger);
   }
