@@ -110,6 +110,13 @@ class Pages(PageTest):
             heights[ink] = sum(levels[0] - level for level in levels) / 2
         self.assertAlmostEqual(heights["red"] / (heights["red"] + heights["blue"]), 112 / 1024, delta=0.001)
 
+    def test_long_names_that_differ_in_the_middle_stay_apart(self):
+        names = ["very " * 9 + word + " and longer" * 5 for word in ("one", "two", "six")]
+        plots = self.plots_of("multiclass", self.table(label=names * 2, predicted=names + names[::-1]))
+        for plot in "confusion", "classes", "classes-recall":
+            starts = {label[:4] for label in self.labels_of(plots[plot]) if label.startswith("\u2026")}
+            self.assertEqual(starts, {"\u2026one", "\u2026two", "\u2026six"}, plot)
+
     def test_pages_stay_small(self):
         self.assertIn("confusion-overview", self.plots_of(*self.many_classes(1000, "&<>" * 50 + "{}")))
         self.assertIn("classes", self.plots_of(*self.many_classes(1500)))

@@ -118,6 +118,22 @@ std::string elided(std::string_view text, double width, double size) {
   }
 }
 
+std::string elided_among(std::string_view text, const std::vector<std::string>& names, double width) {
+  constexpr std::size_t most_word_bytes = 8;
+  std::string plain = elided(text, width);
+  if (text_width(printable(text)) <= width) return plain;
+  std::size_t common = text.size();
+  for (const std::string& other : names) {
+    if (other == text || elided(other, width) != plain) continue;
+    common = std::min<std::size_t>(common, std::ranges::mismatch(text, other).in1 - text.begin());
+  }
+  if (common == text.size()) return plain;
+  std::size_t start = common;
+  while (start > 0 && common - start < most_word_bytes && text[start - 1] != ' ') --start;
+  while (start > 0 && (text[start] & 0xC0) == 0x80) --start;
+  return elided("\u2026" + std::string(text.substr(start)), width);
+}
+
 void Canvas::line(const std::vector<Point>& points, const Pen& pen) {
   const auto is_finite = [](Point point) { return std::isfinite(point.x) && std::isfinite(point.y); };
   // A jagged line gives up a pixel or two of detail to keep within its share of the page.
@@ -181,9 +197,12 @@ void Canvas::text(Point at, std::string_view text, const Font& font) {
 double Canvas::legend(const std::vector<LegendEntry>& entries, double top, double width) {
   constexpr double margin = 10, sample = 22, gap = 12, row = 18;
   Point at{margin, top + row / 2};
+  std::vector<std::string> names(entries.size());
+  std::ranges::transform(entries, names.begin(), &LegendEntry::name);
   for (const LegendEntry& entry : entries) {
     const std::string detail = entry.detail.empty() ? "" : " (" + entry.detail + ')';
-    const std::string label = elided(entry.name, width - 2 * margin - sample - 6 - text_width(detail)) + detail;
+    const std::string label =
+        elided_among(entry.name, names, width - 2 * margin - sample - 6 - text_width(detail)) + detail;
     const double needed = sample + 6 + text_width(label);
     if (at.x > margin && at.x + needed > width - margin) at = {margin, at.y + row};
     if (entry.shape == Shape::line) {

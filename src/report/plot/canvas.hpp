@@ -45,6 +45,8 @@ struct Font {
 double text_width(std::string_view text, double size = 12);
 /// Cuts out the middle if `text` is wider than `width`. Long names mostly differ at one end or the other.
 std::string elided(std::string_view text, double width, double size = 12);
+/// The same, unless another of `names` would then look alike. In that case it starts at the word where they differ.
+std::string elided_among(std::string_view text, const std::vector<std::string>& names, double width);
 
 struct LegendEntry {
   std::string name;

@@ -17,10 +17,12 @@ std::string whole_name(const ForestRow& row) { return row.more.empty() ? row.nam
 
 Plot draw_forest(About about, const Forest& forest) {
   std::vector<double> values{forest.reference};
+  std::vector<std::string> names;
   double name_width = 0, value_width = 0;
   bool two_lines = false, has_interval = false;
   for (const ForestRow& row : forest.rows) {
     values.insert(values.end(), {row.estimate, row.low, row.high});
+    names.insert(names.end(), {row.name, row.more, whole_name(row)});
     const double width = text_width(whole_name(row));
     two_lines = two_lines || (width > most_name_width && !row.more.empty());
     has_interval = has_interval || !std::isnan(row.low);
@@ -40,10 +42,10 @@ Plot draw_forest(About about, const Forest& forest) {
   double y = top + pitch / 2;
   for (const ForestRow& row : forest.rows) {
     if (text_width(whole_name(row)) > most_name_width && !row.more.empty()) {
-      canvas.text({left - 8, y - 3}, elided(row.name, most_name_width), {Anchor::end});
-      canvas.text({left - 8, y + 11}, elided(row.more, most_name_width), {Anchor::end});
+      canvas.text({left - 8, y - 3}, elided_among(row.name, names, most_name_width), {Anchor::end});
+      canvas.text({left - 8, y + 11}, elided_among(row.more, names, most_name_width), {Anchor::end});
     } else {
-      canvas.text({left - 8, y + 4}, elided(whole_name(row), most_name_width), {Anchor::end});
+      canvas.text({left - 8, y + 4}, elided_among(whole_name(row), names, most_name_width), {Anchor::end});
     }
     canvas.line({{x_of(row.low), y}, {x_of(row.high), y}}, {});
     for (const double end : {row.low, row.high})

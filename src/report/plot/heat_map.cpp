@@ -71,10 +71,10 @@ Plot draw_heat_map(About about, const HeatMap& map) {
   canvas.text({15, top + side / 2}, "Actual", {Anchor::middle, Ink::muted, 12, true});
   for (std::size_t index = 0; index < size; ++index) {
     const double centre = (static_cast<double>(index) + 0.5) * cell;
-    const std::string name = elided(map.names[index], most_name_width);
+    const std::string name = elided_among(map.names[index], map.names, most_name_width);
     canvas.text({left - 6, top + centre + 4}, name, {Anchor::end});
     if (upright) {
-      canvas.text({left + centre, top - 7}, elided(map.names[index], cell - 4), {Anchor::middle});
+      canvas.text({left + centre, top - 7}, elided_among(map.names[index], map.names, cell - 4), {Anchor::middle});
     } else {
       canvas.text({left + centre + 4, top - 6}, name, {Anchor::start, Ink::text, 12, true});
     }
