@@ -20,17 +20,15 @@ if TYPE_CHECKING:
 
     from ._options import BinaryOptions
 
-_EVIDENT_POSITIVES = ("1", "255", "true", "yes", "pos", "positive", "t", "p", "y")
-
 
 def _positive_column(scores: Column, options: Mapping[str, Any]) -> int:
     """Of two columns. Unnamed ones are in the order of the sorted classes, which puts an evident positive last."""
     positive = options.get("positive")
     if not scores.headings and positive is None:
         return 1
-    wanted = _EVIDENT_POSITIVES if positive is None else [_native.canonical_label(positive).lower()]
+    wanted = None if positive is None else _native.canonical_label(positive).lower()
     for naming in _native.class_namings(scores.headings):
-        found = [name.lower() in wanted for name in naming]
+        found = [_native.evident_side(name) == 1 if wanted is None else name.lower() == wanted for name in naming]
         if sum(found) == 1:
             return found.index(True)
     raise input_error(

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "core/machine.hpp"
 #include "core/values.hpp"
 #include "eval/chunk.hpp"
+#include "eval/vocabularies.hpp"
 #include "io/paths.hpp"
 #include "io/reshape.hpp"
 
@@ -92,13 +92,8 @@ void require_one_order(const std::vector<std::string>& scores, const std::vector
   }
 }
 
-/// 1 for a word that evidently means positive, 0 for one that means negative, and -1 for any other.
-int side_of(const std::string& label) {
-  static constexpr std::array words{"0",  "1",   "-1",  "255", "false",    "true",
-                                    "no", "yes", "neg", "pos", "negative", "positive"};
-  const auto* found = std::ranges::find(words, lower_case(label));
-  return found == words.end() ? -1 : static_cast<int>(found - words.begin()) % 2;
-}
+/// A letter such as n is evident only beside its partner, which the first rows may not hold.
+int side_of(const std::string& label) { return label.size() == 1 && !parse_double(label) ? -1 : evident_side(label); }
 
 }  // namespace
 

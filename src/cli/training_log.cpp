@@ -8,6 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/values.hpp"
+#include "io/blocks.hpp"
+#include "io/cell_numbers.hpp"
 #include "io/columns.hpp"
 #include "io/paths.hpp"
 #include "scoresweep/error.hpp"
@@ -25,6 +27,7 @@ struct Sheet {
   std::string path;
   Words names;
   std::vector<Words> columns;
+  std::vector<NumberStyle> styles;
 };
 
 Sheet read_table(const std::string& path, const TableOptions& options) {
@@ -45,6 +48,13 @@ Sheet read_table(const std::string& path, const TableOptions& options) {
         if (!is_text) sheet.columns[column].push_back(std::isnan(value) ? "" : to_text(value));
       }
     }
+  }
+  for (const Words& column : sheet.columns) {
+    NumberStyle style{options.text.decimal.value_or(0), options.text.decimal.has_value()};
+    for (const std::string& cell : column) {
+      if (style.decimal == 0) style.decimal = evident_decimal(cell);
+    }
+    sheet.styles.push_back(style);
   }
   return sheet;
 }
@@ -91,6 +101,7 @@ std::optional<Sheet> read_trainer_state(const std::string& path) {
       if (column == sheet.names.size()) {
         sheet.names.push_back(key);
         sheet.columns.emplace_back(entries.size());
+        sheet.styles.push_back({'.', true});
       }
       sheet.columns[column][row] = value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
     }
@@ -147,10 +158,11 @@ std::optional<double> number_at(const Sheet& sheet, std::size_t column, std::siz
   const std::string& cell = sheet.columns[column][row];
   if (lower_case(cell) == "nan") return undefined;
   if (is_missing(cell)) return std::nullopt;
-  if (const std::optional<double> number = parse_double(cell)) return number;
-  throw InputError(
-      fmt::format("{}, row {}: column '{}' holds \"{}\", which is not a number\nCorrect it, or name another column.",
-                  sheet.path, row + 1, clipped(sheet.names[column]), clipped(cell)));
+  try {
+    return number_in_cell(cell, Kind::number, sheet.styles[column], sheet.names[column]);
+  } catch (const RowFault& fault) {
+    throw_in_row(sheet.path, static_cast<Index>(row), fault);
+  }
 }
 
 std::vector<LossAt> series_of(const Sheet& sheet, std::optional<std::size_t> epochs,

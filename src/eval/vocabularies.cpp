@@ -29,10 +29,6 @@ constexpr std::array<EvidentPair, 10> evident_pairs{{{"0", "1"},
 /// Past this, the column is surely not labels, and remembering them all would break the memory budget.
 constexpr std::int32_t most_binary_labels = 1 << 18;
 
-bool is_evidently_positive(std::string_view label) {
-  return std::ranges::count(evident_pairs, label, &EvidentPair::positive) > 0;
-}
-
 /// The pair that all of one or two labels belong to.
 const EvidentPair* pair_holding(const Names& spellings) {
   Names labels;
@@ -44,6 +40,14 @@ const EvidentPair* pair_holding(const Names& spellings) {
 }
 
 }  // namespace
+
+int evident_side(std::string_view label) {
+  const std::string lower = lower_case(label);
+  for (const EvidentPair& pair : evident_pairs) {
+    if (lower == pair.negative || lower == pair.positive) return static_cast<int>(lower == pair.positive);
+  }
+  return -1;
+}
 
 void Recording::write(Archive& out) const {
   out.put(names_.size());
@@ -112,7 +116,7 @@ std::int32_t BinaryVocabulary::code_label(const std::string& label, const Place&
   const bool alike = match_case_ && folded_.size() == 2 && lower_case(folded_[0]) == lower_case(folded_[1]);
   if (folded_.size() > 2 || alike || (folded_.size() == 2 && pair_holding(names()) == nullptr))
     throw_not_evident(place);
-  return static_cast<std::int32_t>(is_evidently_positive(lower_case(label)));
+  return static_cast<std::int32_t>(evident_side(label) == 1);
 }
 
 Vocabulary::Foreknown BinaryVocabulary::foreknown_labels() const {

@@ -10,6 +10,9 @@
 
 namespace scoresweep::detail {
 
+/// 1 for a label that evidently means positive, 0 for one that means negative, and -1 for any other.
+int evident_side(std::string_view label);
+
 /// A vocabulary that remembers what it has seen, so that two can be merged.
 class Recording : public Vocabulary {
  public:

@@ -5,6 +5,7 @@
 
 #include "core/values.hpp"
 #include "eval/rates.hpp"
+#include "eval/vocabularies.hpp"
 #include "io/columns.hpp"
 #include "python/arguments.hpp"
 #include "report/page.hpp"
@@ -179,6 +180,7 @@ void bind_documents(nb::module_& module) {
       },
       nb::arg(), nb::arg().none());
   module.def("canonical_label", [](const std::string& label) { return canonical_label(label); });
+  module.def("evident_side", [](const std::string& label) { return evident_side(label); });
   module.def("class_namings", class_namings);
 }
 

@@ -118,6 +118,7 @@ class History(ProgramTest):
         state = dict(log_history=[*entries, dict(epoch=20, train_loss=9, train_runtime=1)])
         for name, text in [
             ("metrics.csv", "epoch,train_loss_step,val_loss\n" + sparse),
+            ("excel.csv", ("epoch,loss,val_loss\n" + sparse).replace(",", ";").replace(".", ",")),
             ("results.csv", "  epoch,  train/box_loss,  train/cls_loss,  val/box_loss,  val/cls_loss\n" + parts),
             ("trainer_state.json", json.dumps(state, indent=2)),
         ]:
