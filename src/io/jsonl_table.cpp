@@ -38,6 +38,7 @@ class KeyFinder {
       const Index column = keys.add(path_);
       json.peek() == '[' ? add_list(json, column) : json.skip_value();
     });
+    path_.resize(length);
   }
 
  private:

@@ -231,6 +231,11 @@ class JsonLines(FormatTest):
         rows = self.jsonl([{"p": [0.1, 0.9], "label": 1}, {"p": [0.1, 0.8, 0.1], "label": 0}])
         self.refuses("multiclass", rows, "--score", "p", naming=["row 2", "list of 3"])
 
+    def test_each_line_has_its_own_keys(self):
+        rows = self.jsonl({"label": "ab"[row % 2], "p_a": 0.6, "p_b": 0.4, "a_long_last_key": 0} for row in range(3000))
+        self.assertEqual(self.report("multiclass", rows, "--score", "p_*")["accuracy"], 0.5)
+        self.refuses("binary", rows, "--score", "q", "--label", "label", naming=["label, p_a, p_b, a_long_last_key."])
+
 
 class Join(FormatTest):
     data = "--score", "entry.csv", "--label", "truth.csv", "--id", "id"
