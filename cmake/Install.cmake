@@ -1,4 +1,5 @@
-# What `cmake --install` and a wheel hold. Both put the program in bin, and what it loads in lib/scoresweep.
+# What `cmake --install` and a wheel hold. Both put the program in bin, and what it loads in libexec/scoresweep:
+# `pip install --target` would leave out anything under lib.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -29,12 +30,12 @@ else()
 endif()
 
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallSteps.cmake ${part})
-set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH $ORIGIN/../lib/scoresweep)
+set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH $ORIGIN/../libexec/scoresweep)
 install(TARGETS scoresweep_program RUNTIME DESTINATION ${bin} ${part})
-install(CODE "scoresweep_bundle(\"${prefix}lib/scoresweep\" \"${origin}\" ^$ ${loaders})" ${part})
+install(CODE "scoresweep_bundle(\"${prefix}libexec/scoresweep\" \"${origin}\" ^$ ${loaders})" ${part})
 if(TARGET scoresweep_mpi)
   set_target_properties(scoresweep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS scoresweep_mpi LIBRARY DESTINATION ${prefix}lib/scoresweep ${part})
+  install(TARGETS scoresweep_mpi LIBRARY DESTINATION ${prefix}libexec/scoresweep ${part})
 endif()
 install(CODE "scoresweep_write_manual(\"${manuals}/man1\" \"${PROJECT_SOURCE_DIR}/scripts/man-page.sh\"
               \"$<TARGET_FILE:scoresweep_program>\")" ${part})
@@ -45,7 +46,7 @@ if(SKBUILD)
     target_include_directories(scoresweep_arrow SYSTEM BEFORE PRIVATE ${SCORESWEEP_ARROW_INCLUDE_DIR})
   endif()
   if(modules)
-    install(TARGETS ${modules} LIBRARY DESTINATION ${prefix}lib/scoresweep ${part})
+    install(TARGETS ${modules} LIBRARY DESTINATION ${prefix}libexec/scoresweep ${part})
   endif()
   # The extension has its own copies, since where it lies in the prefix is not known. Python's process has chosen a
   # C++ library already.

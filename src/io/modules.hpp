@@ -14,7 +14,7 @@ struct ModuleEntry {
   std::string problem;  ///< Why there is no function.
 };
 
-/// A C function of libscoresweep_NAME.so, which lies beside the program or in ../lib/scoresweep. It stays loaded.
+/// A C function of libscoresweep_NAME.so, which lies beside the program or in ../libexec/scoresweep. It stays loaded.
 ModuleEntry load_module(const std::string& name, const char* function, Symbols symbols = Symbols::local);
 
 }  // namespace scoresweep::detail
