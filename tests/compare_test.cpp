@@ -124,6 +124,33 @@ TEST_P(Comparison, TheVerdictLeadsWithTheDifferenceAndSaysWhenCurvesCross) {
   EXPECT_THAT(report.verdict, HasSubstr("neither wins everywhere"));
 }
 
+TEST(Crossing, EqualCurvesSeldomSeemToCross) {
+  constexpr int trials = 200;
+  CompareOptions wanted;
+  wanted.backend = BackendChoice::cpu;
+  for (const int cluster_rows : {1, 40}) {
+    int crossed = 0;
+    for (unsigned seed = 0; seed < trials; ++seed) {
+      const Trial trial(2000, cluster_rows, seed);
+      const std::vector<std::int32_t> clusters = cluster_rows > 1 ? trial.clusters : std::vector<std::int32_t>{};
+      crossed += int{run(wanted, {{}, trial.labels, {trial.a, trial.b}, {}, {}, {}, clusters}).pairs[0].curves_cross};
+    }
+    EXPECT_LE(crossed, trials / 20) << cluster_rows;
+  }
+}
+
+TEST_P(Comparison, RowsThatShowNoNoiseGiveNoCertainty) {
+  const std::vector labels{1, 1, 0, 0};
+  const std::vector<double> perfect{0.9, 0.8, 0.2, 0.1}, constant(4, 0.5), ones(4, 1.0);
+  auto wanted = options<CompareOptions>();
+  const CompareReport report = run(wanted, {{}, labels, {perfect, constant}});
+  EXPECT_TRUE(std::isnan(report.pairs[0].delong_p_value));
+  EXPECT_THAT(report.verdict, HasSubstr("cannot say whether that is chance"));
+  wanted.bootstrap = 50;
+  EXPECT_THAT(run(wanted, {{ones}, labels, {perfect, constant}, {}, {}, {}, std::vector{0, 1, 0, 1}}).warnings,
+              testing::Contains(HasSubstr("only 2 clusters")));
+}
+
 TEST_P(Comparison, ARowThatOneModelLacksIsDroppedForAll) {
   Trial trial(200, 1, 4);
   trial.b[0] = std::numeric_limits<float>::quiet_NaN();

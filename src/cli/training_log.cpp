@@ -35,7 +35,8 @@ Sheet read_table(const std::string& path, const TableOptions& options) {
   Sheet sheet{path, table->columns(), std::vector<Words>(table->columns().size())};
   std::vector<Selection> selections;
   selections.reserve(sheet.names.size());
-  for (Index column = 0; column < std::ssize(sheet.names); ++column) selections.push_back({{column}, Kind::text});
+  for (Index column = 0; column < std::ssize(sheet.names); ++column)
+    selections.push_back({.columns = {column}, .kind = Kind::text, .spells_nan = true});
   std::vector<Values> values(selections.size());
   for (Index rows = 0; !selections.empty() && (rows = table->read(selections, values)) > 0;) {
     for (std::size_t column = 0; column < values.size(); ++column) {

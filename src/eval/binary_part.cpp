@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "eval/binary_warnings.hpp"
 #include "eval/comparison.hpp"
 #include "eval/curves.hpp"
 #include "eval/pair_table.hpp"
@@ -184,6 +185,7 @@ class BinaryPartOf final : public BinaryPart {
       figures.roc_auc_ci = percentile_interval(drawn.roc_auc, options_.confidence);
       if (!std::isnan(figures.roc_auc_se)) figures.ci_method = "bootstrap";
     }
+    if (is_weight<Mass> && evidence.clustered) warn_of_few_clusters(rows_->clusters().size(), warnings);
     warn_of_lost_replicates(evidence.replicates.front(), warnings);
   }
 

@@ -32,6 +32,11 @@ void warn_about_points(const BinaryFigures& figures, const BinaryQuery& query, W
 
 }  // namespace
 
+void warn_of_few_clusters(Count clusters, Warnings& warnings) {
+  if (clusters < few_clusters)
+    warnings.push_back(fmt::format("With only {} clusters, the intervals are likely to be too narrow.", clusters));
+}
+
 void warn_about_rows(const BinaryFigures& figures, const Shape& shape, const BinaryOptions& options,
                      Warnings& warnings) {
   const auto say = [&](bool holds, const std::string& warning) {
@@ -55,8 +60,7 @@ void warn_about_rows(const BinaryFigures& figures, const Shape& shape, const Bin
   say(!weighted && !std::isnan(figures.roc_auc) && std::isnan(figures.roc_auc_se),
       fmt::format("The AUC's interval is undefined: it needs two {} of each class.",
                   shape.clustered ? "clusters with rows" : "rows"));
-  say(figures.cluster_count < few_clusters && figures.ci_method == "clustered",
-      fmt::format("With only {} clusters, the intervals are likely to be too narrow.", figures.cluster_count));
+  if (figures.ci_method == "clustered") warn_of_few_clusters(figures.cluster_count, warnings);
 }
 
 void warn_about_model(const BinaryFigures& figures, const BinaryQuery& query, bool has_scores, Warnings& warnings) {
@@ -71,7 +75,8 @@ void warn_about_model(const BinaryFigures& figures, const BinaryQuery& query, bo
   const bool all_tied = figures.distinct_scores == 1 && !std::isnan(figures.roc_auc);
   say(all_tied, "All the scores are equal, so the AUC cannot be tested against chance.");
   say(!all_tied && figures.roc_auc_se == 0,
-      "The AUC's standard error is 0 on these rows, so its interval has no width and understates the uncertainty.");
+      "The AUC's standard error is 0 on these rows, so its interval has no width and understates the uncertainty, and "
+      "tests that rest on it are undefined.");
   say(has_scores && query.options.only.calibration && query.link == Link::none,
       "The scores are not probabilities, so log loss and the calibration figures are undefined. If they are logits, "
       "pass --logits.");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 #include "eval/uncertainty.hpp"
@@ -25,20 +26,40 @@ double recall_at(const RocOutline& curve, double fpr) {
                    (fpr - after[-1].negatives) / (after->negatives - after[-1].negatives));
 }
 
-/// The false positive rate where `a` leads `b` most, if it anywhere leads by more than the noise in their recalls.
-std::optional<double> clearest_lead(const RocOutline& a, const RocOutline& b, double positives) {
+/// A share of `rows`, raised by some standard errors. On the arcsine scale all shares have the same error, but for
+/// the first and last few rows, which a row more on each side allows for.
+double raised(double share, double rows) {
+  constexpr double standard_errors = 2.5;  // equal curves then seem to cross in under 1 case of 20
+  const double angle = std::asin(std::sqrt(std::min(share + 1 / rows, 1.0))) + standard_errors / (2 * std::sqrt(rows));
+  return std::pow(std::sin(std::min(angle, std::numbers::pi / 2)), 2) + 1 / rows;
+}
+
+/// The false positive rate where `a` leads `b` most, if it anywhere leads by more than the noise in both rates.
+std::optional<double> clearest_lead(const RocOutline& a, const RocOutline& b, Counts<double> rows) {
   std::optional<double> where;
-  double most = 0;
+  double most = least_lead;
   for (const RocOutline* curve : {&a, &b}) {
     for (const Counts<double>& corner : *curve) {
-      const double ours = recall_at(a, corner.negatives), theirs = recall_at(b, corner.negatives);
-      const double noise = std::sqrt((ours * (1 - ours) + theirs * (1 - theirs)) / positives);
-      if (ours - theirs <= std::max({most, least_lead, 2 * noise})) continue;
-      most = ours - theirs;
+      const double ours = recall_at(a, corner.negatives), lead = ours - recall_at(b, corner.negatives);
+      if (lead <= most || ours <= raised(recall_at(b, raised(corner.negatives, rows.negatives)), rows.positives))
+        continue;
+      most = lead;
       where = corner.negatives;
     }
   }
   return where;
+}
+
+/// The independent rows of each class that the test set is worth. Weights may be on any scale, so a class has its share
+/// of the rows. With clusters or weights, those shrink as far as the AUC's variance exceeds Hanley and McNeil's.
+Counts<double> effective_rows(const ModelFigures& model) {
+  const double share = model.positives / (model.positives + model.negatives), auc = model.roc_auc;
+  const Counts<double> rows{to_double(model.rows) * share, to_double(model.rows) * (1 - share)};
+  if (model.ci_method != "clustered" && model.ci_method != "bootstrap") return rows;
+  const double plain =
+      (auc / (2 - auc) - auc * auc) / rows.negatives + (2 * auc * auc / (1 + auc) - auc * auc) / rows.positives;
+  const double inflation = std::fmax(model.roc_auc_se * model.roc_auc_se / plain, 1);
+  return {rows.positives / inflation, rows.negatives / inflation};
 }
 
 Interval difference_interval(std::vector<double> a, const std::vector<double>& b, double confidence) {
@@ -88,6 +109,8 @@ std::string verdict_on(const PairFigures& pair, bool corrected, double confidenc
   const Interval given = pair.roc_auc_difference_ci;
   const auto [low, high] = difference < 0 ? Interval{0 - given.high, 0 - given.low} : given;
   if (std::isnan(low)) return text + ". There is no interval to say whether that is chance.";
+  if (difference != 0 && high - low <= 1e-12 * std::abs(difference))
+    return text + ". These rows give no measure of its noise, so they cannot say whether that is chance.";
   text += fmt::format(" ({:.4g}% interval {:.3g} to {:.3g}).", 100 * confidence, low, high);
   const double p = pair.delong_p_value_holm;
   const std::string ground = std::isnan(p) ? "by the bootstrap"
@@ -180,10 +203,10 @@ void compare_models(CompareFigures& figures, const Evidence& evidence, const Com
     pair.verdict = verdict_on(pair, pairs.size() > 1, options.confidence);
     if (evidence.curves.empty()) continue;
     const RocOutline &a = evidence.curves[pairs[index].first], &b = evidence.curves[pairs[index].second];
-    // Weights may be on any scale, so the rows that they stand for are taken to be as many as their share.
-    const ModelFigures& any = figures.models.front();
-    const double positives = to_double(any.rows) * any.positives / (any.positives + any.negatives);
-    const std::optional<double> ours = clearest_lead(a, b, positives), theirs = clearest_lead(b, a, positives);
+    const Counts<double> of_a = effective_rows(figures.models[pairs[index].first]),
+                         of_b = effective_rows(figures.models[pairs[index].second]);
+    const Counts<double> rows = of_a.positives < of_b.positives ? of_a : of_b;
+    const std::optional<double> ours = clearest_lead(a, b, rows), theirs = clearest_lead(b, a, rows);
     if (!ours || !theirs) continue;
     pair.curves_cross = true;
     pair.verdict += fmt::format(

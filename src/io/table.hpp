@@ -24,10 +24,11 @@ enum class Kind : std::uint8_t { number, count, text };
 struct Selection {
   std::vector<Index> columns;  ///< None takes every element of an array as a row.
   Kind kind = Kind::number;
-  Index items = 0;       ///< For a column of lists, how many items each must have.
-  Index item = -1;       ///< The one of those to take; -1 is all.
-  bool lists = false;    ///< Each cell is a list of labels, of any length.
-  bool spelled = false;  ///< Integers are to come as text, since some are missing.
+  Index items = 0;          ///< For a column of lists, how many items each must have.
+  Index item = -1;          ///< The one of those to take; -1 is all.
+  bool lists = false;       ///< Each cell is a list of labels, of any length.
+  bool spelled = false;     ///< Integers are to come as text, since some are missing.
+  bool spells_nan = false;  ///< So are Arrow's floats, since a NaN among them is not missing.
 
   /// The values in each row.
   Index width() const { return items > 0 && item < 0 ? items : greater<Index>(std::ssize(columns), 1); }

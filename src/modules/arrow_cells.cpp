@@ -23,6 +23,8 @@ class Converter {
 
   void run() {
     using arrow::Type;
+    if (cells_.spells_nan && array_.type_id() == Type::FLOAT) return spelled<float>();
+    if (cells_.spells_nan && array_.type_id() == Type::DOUBLE) return spelled<double>();
     switch (array_.type_id()) {
       case Type::HALF_FLOAT: return as_stored<std::uint16_t>(DataType::f16, 0x7E00);
       case Type::FLOAT: return as_stored<std::uint32_t>(DataType::f32, 0x7FC00000);
@@ -114,6 +116,14 @@ class Converter {
     }
     fill(missing, [=](Index place) { return load<T>(data, place); });
     view_numbers(out_, type, rows(), cells_.width);
+  }
+
+  template <class T>
+  void spelled() {
+    fill_from_text([data = bytes<T>(), text = std::string()](Index place) mutable -> std::string_view {
+      const double value = load<T>(data, place);
+      return text = std::isnan(value) ? "nan" : to_text(value);
+    });
   }
 
   /// Scores become doubles even in a block without nulls, since every block must have one type.

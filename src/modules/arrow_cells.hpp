@@ -13,6 +13,7 @@ struct Cells {
   bool spelled = false;
   Index width = 1;  ///< Of a row.
   std::string_view column;
+  bool spells_nan = false;  ///< As in Selection.
 };
 
 /// Throws BatchFault.

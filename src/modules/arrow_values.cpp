@@ -186,7 +186,8 @@ void convert(const std::shared_ptr<arrow::Array>& array, const Selection& select
   const bool is_vector = is_spark_vector(*array->type()), is_list = !is_vector && holds_lists(*array->type());
   if (selection.lists && is_list) return convert_label_lists(Lists(array), column, out);
   if (selection.items == 0)
-    return convert_cells(array, {array->length(), nullptr, selection.kind, selection.spelled, 1, column}, out);
+    return convert_cells(
+        array, {array->length(), nullptr, selection.kind, selection.spelled, 1, column, selection.spells_nan}, out);
   if (is_vector) return convert_vectors(Vectors(*array), selection, column, out);
   if (is_list) return convert_matrix(Lists(array), selection, column, out);
   throw BatchFault{0,

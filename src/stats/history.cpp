@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "core/portable.hpp"
@@ -18,12 +19,17 @@ constexpr double least_change = 0.002;  // of the loss, so that a log with no no
 class Trend {
  public:
   explicit Trend(std::span<const LossAt> series) : series_(series), window_(std::min<Index>(ceil_div(size(), 6), 10)) {
-    // Second differences cancel any steady trend, and their median ignores a few sharp bends.
+    // Second differences cancel any steady slope, their middle one a steady curve, and the median a few sharp bends.
     std::vector<double> bends;
-    for (Index i = 2; i < size(); ++i)
-      bends.push_back(std::abs(series[i].loss - 2 * series[i - 1].loss + series[i - 2].loss));
-    std::ranges::sort(bends);
-    if (bends.size() > 2) noise_ = bends[(bends.size() - 1) / 2] * 1.4826 / std::sqrt(6.0);
+    for (Index i = 2; i < size(); ++i) bends.push_back(series[i].loss - 2 * series[i - 1].loss + series[i - 2].loss);
+    if (bends.size() <= 2) return;
+    const auto median = [&] {
+      std::ranges::sort(bends);
+      return std::midpoint(bends[(bends.size() - 1) / 2], bends[bends.size() / 2]);
+    };
+    const double curve = std::max(median(), 0.0);
+    for (double& bend : bends) bend = std::abs(bend - curve);
+    noise_ = median() * 1.4826 / std::sqrt(6.0);
   }
 
   Index size() const { return std::ssize(series_); }
@@ -118,7 +124,7 @@ HistoryReport judge_history(const TrainingLog& log) {
   }
   const Trend trend(log.validation);
   const Index size = trend.size(), window = trend.window();
-  if (size < 5)
+  if (size < 8)
     report.warnings.emplace_back("So few validation losses cannot show their own noise, so the verdict is weak.");
   if (!log.train.empty() && report.best_epoch > log.train.back().epoch && best > 0 &&
       log.validation[best - 1].epoch >= log.train.back().epoch) {

@@ -35,7 +35,10 @@ Interval normal_interval(double estimate, double error, double confidence, doubl
   return {std::max(estimate - reach, least), std::min(estimate + reach, most)};
 }
 
-double z_of(double difference, double error) { return difference == 0 && !std::isnan(error) ? 0 : difference / error; }
+double z_of(double difference, double error) {
+  if (error == 0) return difference == 0 ? 0 : undefined;
+  return difference / error;
+}
 
 double delong_error(const Sums<Count>& sums) {
   const auto [positives, negatives] = sums.mass;

@@ -204,3 +204,14 @@ class Arrow(FormatTest):
                 for row in self.read_csv("out.csv")
             ]
             self.assertTrue(self.pq.read_table(self.folder / "out.parquet").to_pylist() == expected, words)
+
+
+class TrainingLogs(FormatTest):
+    def test_a_null_loss_is_skipped_and_a_nan_has_diverged(self):
+        need_module("arrow")
+        pa, pq = need_package("pyarrow"), need_package("pyarrow.parquet")
+        for last, verdict in (None, "improving"), (float("nan"), "diverged"):
+            pq.write_table(
+                pa.table({"loss": [1, 0.8, 0.6, last], "val_loss": [1, 0.9, 0.8, last]}), self.folder / "log"
+            )
+            self.assertEqual(self.report("history", "log")["verdict"], verdict)

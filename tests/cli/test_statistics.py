@@ -108,6 +108,10 @@ class History(ProgramTest):
             with self.subTest(want):
                 self.assertEqual(self.verdict(self.table(epoch=self.EPOCHS, loss=self.TRAIN, val_loss=losses)), want)
 
+    def test_the_curve_of_a_short_log_is_not_its_noise(self):
+        log = self.table(loss=[0.9, 0.6, 0.4, 0.3, 0.2], val_loss=[0.8, 0.6, 0.5, 0.6, 0.75])
+        self.assertEqual(self.verdict(log), ("overfitting", 3))
+
     def test_each_framework(self):
         log = list(zip(self.EPOCHS, self.TRAIN, self.OVERFIT))
         sparse = "".join(f"{e},{t},\n{e},{t},\n{e},,{v}\n" for e, t, v in log)
@@ -120,6 +124,7 @@ class History(ProgramTest):
             ("metrics.csv", "epoch,train_loss_step,val_loss\n" + sparse),
             ("excel.csv", ("epoch,loss,val_loss\n" + sparse).replace(",", ";").replace(".", ",")),
             ("results.csv", "  epoch,  train/box_loss,  train/cls_loss,  val/box_loss,  val/cls_loss\n" + parts),
+            ("log.jsonl", "".join(json.dumps(entry) + "\n" for entry in entries)),
             ("trainer_state.json", json.dumps(state, indent=2)),
         ]:
             with self.subTest(name):
