@@ -13,7 +13,7 @@ import numpy as np
 from . import _native
 from ._errors import input_error
 from ._memory import LEGACY_STREAM, TYPE_NUMBERS, Array, Column, DeviceArray, Values, address_of, is_packed
-from ._reading import read
+from ._reading import named_columns, read
 
 if TYPE_CHECKING:
     from ._native import View
@@ -34,9 +34,10 @@ class Batch:
             field: read(data, field, text=field not in _NUMERIC) for field, data in arrays.items() if data is not None
         }
         self.class_axes: dict[str, int] = {}
-        if by is not None and not hasattr(by, "items"):
+        slicers = {} if by is None else named_columns(by, "by")
+        if slicers is None:
             raise TypeError("`by` maps a name to each array, as in by={'country': countries}")
-        self.by = {str(name): read(data, "by", text=True) for name, data in by.items()} if by is not None else {}
+        self.by = {name: read(data, "by", text=True) for name, data in slicers.items()}
 
     def set_class_axis(self, field: str, axis: int) -> None:
         column = self.columns[field]

@@ -7,16 +7,17 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
 from ._batch import Batch
-from ._errors import input_error
+from ._errors import InputError, input_error
 from ._figures import Device
 from ._memory import Array, ArrayLike, Column
 from ._options import Label, LogisticOptions, RateOptions, plain
-from ._reading import read
+from ._reading import named_columns, read
 from ._reports import BinomialReport, ConfusionReport, LogisticReport, MulticlassReport
-from ._values import from_numpy
+from ._values import from_numpy, label_text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,6 +25,28 @@ if TYPE_CHECKING:
 
 def _with_run(document: dict[str, Any]) -> dict[str, Any]:
     return {**document, "run": {"version": _native.version, "backend": "cpu"}}
+
+
+def _has_default_index(frame: Any) -> bool:
+    return type(frame.index).__name__ == "RangeIndex"
+
+
+def _aligned(cells: NDArray[Any], frame: Any) -> tuple[NDArray[Any], list[str]]:
+    """A square matrix and its classes, from a cross-tabulation whose rows and columns may list different ones."""
+    rows, columns = ([label_text(name) for name in axis] for axis in (frame.index, frame.columns))
+    cells = cells.reshape(frame.shape)
+    ours, theirs = (_native.class_namings([name.lower() for name in names]) for names in (rows, columns))
+    if rows == columns or (set(rows).isdisjoint(columns) and any(naming in theirs for naming in ours)):
+        return cells, columns
+    if set(rows).isdisjoint(columns) or len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
+        raise input_error(
+            f"the matrix has the rows {rows} and the columns {columns}\nName both after the classes, each once.",
+            "matrix",
+        )
+    classes = list(dict.fromkeys(rows + columns))
+    square = np.zeros((len(classes), len(classes)), cells.dtype)
+    square[: len(rows), [classes.index(name) for name in columns]] = cells
+    return square, classes
 
 
 @overload
@@ -51,7 +74,10 @@ def confusion(matrix: ArrayLike | None = None, **options: Any) -> ConfusionRepor
         return ConfusionReport(_with_run(_native.rates_of_counts(tp, fp, fn, tn, options)))
     column = read(matrix, "matrix", text=False)
     cells = column.to_numpy()
-    classes = options.setdefault("classes", list(column.headings or map(str, range(len(cells)))))
+    names = list(column.headings or map(str, range(len(cells))))
+    if hasattr(matrix, "iloc") and hasattr(matrix, "columns") and not _has_default_index(matrix):
+        cells, names = _aligned(cells, matrix)
+    classes = options.setdefault("classes", names)
     if cells.shape != (len(classes), len(classes)):
         raise input_error(f"the matrix has shape {cells.shape}\nGive a row and a column for each class.", "matrix")
     actual, predicted = np.nonzero(cells)
@@ -72,17 +98,27 @@ def binomial(
     return BinomialReport(_with_run(_native.binomial(int(successes), int(trials), p, alpha, confidence)))
 
 
+def _as_numbers_if_all_are(feature: Any) -> Any:
+    """Numbers beside a None are Python objects, which would otherwise be read as text."""
+    if not isinstance(feature, (list, tuple)) and str(getattr(feature, "dtype", "")) != "object":
+        return feature
+    try:
+        return read(feature, "features", text=False).to_numpy()
+    except InputError:
+        return feature
+
+
 def logistic(
     labels: ArrayLike, features: Mapping[str, ArrayLike], **options: Unpack[LogisticOptions]
 ) -> LogisticReport:
     """Logistic regression with an intercept, and tests of its coefficients.
 
-    `features` maps a name to each column, as a dict or a pandas DataFrame does. Text is categorical, and so are the
+    `features` maps a name to each column, as a dict or a table does. Text is categorical, and so are the
     numbers that `categorical` names. Device arrays and chunked columns are first copied to the host.
     """
-    if not hasattr(features, "items"):
+    if (given := named_columns(features, "features")) is None:
         raise TypeError("`features` maps a name to each column, as in {'age': ages}")
-    named = {str(name): column for name, column in features.items()}
+    named = {name: _as_numbers_if_all_are(column) for name, column in given.items()}
     batch = Batch(None, labels=labels, **{f"features.{index}": column for index, column in enumerate(named.values())})
     batch.count_rows()
 

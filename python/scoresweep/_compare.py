@@ -10,7 +10,7 @@ from ._batch import Batch
 from ._errors import input_error
 from ._evaluator import Evaluator
 from ._memory import ArrayLike, Column
-from ._reading import read
+from ._reading import named_columns, read
 from ._reports import CompareReport
 from ._two_classes import one_score_a_row
 
@@ -23,8 +23,8 @@ Models = Mapping[str, ArrayLike] | Sequence[ArrayLike]
 
 
 def _models(scores: Models) -> dict[str, Column]:
-    if hasattr(scores, "items"):
-        return {str(name): read(one, "scores", text=False) for name, one in scores.items()}
+    if (named := named_columns(scores, "scores")) is not None:
+        return {name: read(one, "scores", text=False) for name, one in named.items()}
     if not isinstance(scores, (list, tuple)):
         raise TypeError("`scores` maps each model's name to its scores, as in {'old': old, 'new': new}")
     return {str(number): read(one, "scores", text=False) for number, one in enumerate(scores, 1)}
@@ -96,7 +96,7 @@ def compare(
 ) -> CompareReport:
     """Paired tests of whether two or more models differ on the same rows.
 
-    `scores` maps each model's name to its scores, as a dict or a pandas DataFrame does; the models of a list are
+    `scores` maps each model's name to its scores, as a dict or a table does; the models of a list are
     numbered from 1. The rest is as for `binary`.
     """
     models = _models(scores)

@@ -109,14 +109,7 @@ class Evaluator(Generic[TaskReport]):
         names = engine.names()
         batch.order_by(names["by"])
         self._arrange(batch, names)
-        for field in batch.class_axes:
-            headings = list(batch.columns[field].headings)
-            if headings and headings != self._headings.setdefault(field, headings):
-                raise input_error(
-                    f"{field} has the columns {headings}, but earlier batches have {self._headings[field]}\n"
-                    "Give every batch the same columns, in one order.",
-                    field,
-                )
+        self._require_same_headings({field: list(batch.columns[field].headings) for field in batch.class_axes})
         given = 0
         try:
             for piece in batch.pieces():
@@ -127,6 +120,15 @@ class Evaluator(Generic[TaskReport]):
             self._torn = self._torn or given > 0 or not isinstance(error, Exception)
             raise
 
+    def _require_same_headings(self, given: Mapping[str, list[str]]) -> None:
+        for field, headings in given.items():
+            if headings and headings != self._headings.setdefault(field, headings):
+                raise input_error(
+                    f"{field} has the columns {headings}, but earlier batches have {self._headings[field]}\n"
+                    "Give every batch the same columns, in one order.",
+                    field,
+                )
+
     def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
         """Fits a batch to the classes or models that earlier ones settled."""
 
@@ -136,6 +138,7 @@ class Evaluator(Generic[TaskReport]):
         if not other._empty:
             theirs = other._intact()
             self._prepare_change(theirs.names()).merge(theirs)
+            self._headings = {**other._headings, **self._headings}
 
     def compute(self) -> TaskReport:
         """The report on all rows so far. More may be added afterwards."""
@@ -171,6 +174,7 @@ class SavingEvaluator(Evaluator[TaskReport]):
             path = os.fsencode(other)
             saved = self._native_type({"backend": "cpu"}, path).names() if self._empty else {}
             self._prepare_change(saved).merge_file(path)
+            self._empty = self._engine.is_empty()
         else:
             self._merge(other)
         return self
@@ -189,15 +193,15 @@ class SavingEvaluator(Evaluator[TaskReport]):
     def _load(self, path: bytes, options: Mapping[str, Any]) -> None:
         self._start(options, path)
         self._options.update(self._engine.label_options())
-        self._empty = False
         self._engine.merge_file(path)
+        self._empty = self._engine.is_empty()
 
     def __getstate__(self) -> dict[str, Any]:
         # Where it is unpickled there may be other GPUs, or none, and other disks.
         local = ("devices", "scratch", "expected_rows", *["backend"] * (self._options.get("backend") == "cuda"))
         options = {name: value for name, value in self._options.items() if name not in local}
         summary = self._intact().to_bytes()
-        return {"version": _PICKLE_VERSION, "options": options, "summary": summary, "empty": self._empty}
+        return {"version": _PICKLE_VERSION, "options": options, "summary": summary, "headings": dict(self._headings)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] != _PICKLE_VERSION:
@@ -206,7 +210,7 @@ class SavingEvaluator(Evaluator[TaskReport]):
         path = f"/proc/self/fd/{descriptor}"
         try:
             self._load(path.encode(), state["options"])
-            self._empty = state["empty"]
+            self._headings = state.get("headings", {})
         except InputError as error:
             raise InputError(str(error).replace(path, "the pickle")) from None
         finally:

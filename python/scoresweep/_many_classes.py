@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from . import _native
 from ._batch import Batch
 from ._errors import input_error
 from ._evaluator import SavingEvaluator
-from ._memory import ArrayLike, Column, on_host
-from ._reading import read_lists
+from ._memory import ArrayLike, Column
+from ._reading import first_labels, read_lists
 from ._reports import MulticlassReport, MultilabelReport
-from ._values import label_text
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
     from ._options import MulticlassOptions, MultilabelOptions
 
-_PEEKED_ROWS = 1 << 16
+_BOOLEANS = {"false": "0", "true": "1"}
 
 
 def _find_class_axis(scores: Column, labels: Column | None) -> int:
@@ -45,24 +42,28 @@ def _classes_by_labels(headings: Sequence[str], labels: Column | None, ignored: 
     """The reading of the score columns' names that covers the most of the first labels; none if numbering does."""
     if not headings or labels is None:
         return []
-    first = labels.chunks[0]
-    values = np.unique(on_host(first.values[:_PEEKED_ROWS]))
-    texts = [first.names[code] for code in values if code >= 0] if first.names else map(label_text, values)
-    seen = {_native.canonical_label(text) for text in texts} - {_native.canonical_label(ignored or "")}
-    best = max(_native.class_namings(headings), key=lambda naming: len(seen.intersection(naming)), default=[])
+    seen = first_labels(labels) - {_native.canonical_label(ignored or "")}
+    namings = _native.class_namings(headings)
+    if labels.chunks[0].values.dtype == bool:
+        namings = [[_BOOLEANS.get(name.lower(), name) for name in naming] for naming in namings]
+    best = max(namings, key=lambda naming: len(seen.intersection(naming)), default=[])
     return [] if len(seen.intersection(map(str, range(len(headings))))) > len(seen.intersection(best)) else best
 
 
-def _require_one_order(headings: Sequence[str], classes: Sequence[str]) -> None:
+def _names_of(column: Column) -> Sequence[str]:
+    return list(map(str, range(column.shape[1]))) if column.numbered and len(column.shape) == 2 else column.headings
+
+
+def _require_one_order(headings: Sequence[str], classes: Sequence[str], field: str = "scores") -> None:
     """Refuses columns that are evidently the classes in another order."""
     if not headings:
         return
     ours, theirs = (_native.class_namings([name.lower() for name in names]) for names in (headings, classes))
     if not any(one in theirs for one in ours) and any(sorted(one) == sorted(other) for one in ours for other in theirs):
         raise input_error(
-            f"the score columns {list(headings)} and the classes {list(classes)} are in different orders\n"
+            f"the {field[:-1]} columns {list(headings)} and the classes {list(classes)} are in different orders\n"
             "Put the columns in the classes' order.",
-            "scores",
+            field,
         )
 
 
@@ -173,12 +174,13 @@ class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
             lists = batch.columns["label_lists"]
             classes = _classes_by_labels(scores.headings, lists, None) if self._empty else []
         else:
-            _require_one_order(scores.headings, labels.headings)
+            _require_one_order(_names_of(scores), _names_of(labels))
             classes = list(labels.headings or scores.headings)
         self._add(batch, classes=classes)
 
     def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
-        _require_one_order(batch.columns["scores"].headings, names["classes"])
+        for field in sorted({"scores", "labels"}.intersection(batch.columns), reverse=True):
+            _require_one_order(batch.columns[field].headings, names["classes"], field)
 
 
 def multilabel(

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from . import _native
 from ._errors import input_error
 from ._values import label_text
 
@@ -103,7 +104,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "categorical": _labels,
     "positive": label_text,
     "ignore_label": label_text,
-    "zero_division": label_text,
+    "zero_division": lambda value: _native.canonical_label(label_text(value)),
     "baseline": str,
     "memory": _bytes,
     "device_memory": _bytes,

@@ -41,8 +41,13 @@ def _series(report: Report) -> dict[str, Figures]:
     return {one["class"]: one for one in report["per_class"]} if "per_class" in report else {"": report}
 
 
+def _literal(name: str) -> str:
+    """Matplotlib takes dollars for mathematics, and hides a label that starts with an underscore."""
+    return (" " if name.startswith("_") else "") + name.replace("$", r"\$")
+
+
 def _styled(style: dict[str, Any], name: str, figure: str, value: float) -> dict[str, Any]:
-    title = " ".join(filter(None, [style.get("label"), name]))
+    title = " ".join(filter(None, [style.get("label"), _literal(name)]))
     return {**style, "label": f"{title} ({figure} {value:.4f})" if title else f"{figure} {value:.4f}"}
 
 
@@ -85,7 +90,7 @@ def _confusion(report: Report, ax: Axes, style: dict[str, Any]) -> None:
         names, matrix = ["positive", "negative"], np.array([[tables[0].tp, tables[0].fn], [tables[0].fp, tables[0].tn]])
         ax.set_title(tables[0].rule if "rule" in tables[0] else "")
     elif "confusion_matrix" in report and report["confusion_matrix"] is not None:
-        names, matrix = report["classes"], report["confusion_matrix"]
+        names, matrix = [_literal(name) for name in report["classes"]], report["confusion_matrix"]
     else:
         raise input_error("this report has no single confusion matrix\nPlot its curves, with kind='roc' or 'pr'.")
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), np.finfo(float).tiny)
@@ -97,5 +102,5 @@ def _confusion(report: Report, ax: Axes, style: dict[str, Any]) -> None:
         ax.set_yticks(range(len(names)), names)
     if len(names) <= _MOST_NUMBERED_CLASSES:
         for (row, column), count in np.ndenumerate(matrix):
-            text = f"{count:,}" if matrix.dtype.kind in "iu" else f"{count:.4g}"
+            text = f"{round(count):,}" if matrix.dtype.kind in "iu" or 1e3 <= count < 1e15 else f"{count:.4g}"
             ax.text(column, row, text, ha="center", va="center", color="w" if shares[row, column] > 0.5 else "k")

@@ -13,9 +13,20 @@ import numpy as np
 from . import _native
 from ._arrow import from_arrow, is_arrow
 from ._errors import input_error
-from ._memory import BFLOAT16, LEGACY_STREAM, TYPE_NUMBERS, Array, Column, DeviceArray, host_view, packed_strides
+from ._memory import (
+    BFLOAT16,
+    LEGACY_STREAM,
+    TYPE_NUMBERS,
+    Array,
+    Column,
+    DeviceArray,
+    host_view,
+    on_host,
+    packed_strides,
+)
 from ._values import from_numpy, from_sequence, label_text, named, side_by_side
 
+_PEEKED_ROWS = 1 << 16
 _HOST, _CUDA, _PINNED, _MANAGED = 1, 2, 3, 13  # DLPack's kinds of device
 _DLPACK_TYPES = {
     **{(0, 8 * size, 1): np.dtype(f"i{size}") for size in (1, 2, 4, 8)},
@@ -45,6 +56,30 @@ def read_lists(data: Any, field: str) -> Column:
         rows.append(list(classes) if hasattr(classes, "__iter__") else [None])
     items = from_numpy(np.fromiter(itertools.chain.from_iterable(rows), object), field, text=True)
     return Column([Array(items.values, items.names, np.cumsum([0, *map(len, rows)], dtype=np.int64))])
+
+
+def named_columns(table: Any, field: str) -> dict[str, Any] | None:
+    """The columns of a mapping, or of a pandas, Polars or Arrow table. None for anything else."""
+    if hasattr(table, "items"):
+        pairs = list(table.items())
+    elif _is_from("polars", table, "DataFrame"):
+        pairs = [(column.name, column) for column in table.get_columns()]
+    elif _is_from("pyarrow", table, "Table", "RecordBatch"):
+        pairs = list(zip(table.schema.names, table.columns, strict=True))
+    else:
+        return None
+    columns = {str(name): column for name, column in pairs}
+    if len(columns) < len(pairs):
+        raise input_error(f"{field} has the names {[name for name, _ in pairs]}\nGive each its own name.", field)
+    return columns
+
+
+def first_labels(labels: Column) -> set[str]:
+    """The canonical labels of the first rows."""
+    first = labels.chunks[0]
+    values = np.unique(on_host(first.values[:_PEEKED_ROWS]))
+    texts = [first.names[code] for code in values if code >= 0] if first.names else map(label_text, values)
+    return {_native.canonical_label(text) for text in texts}
 
 
 def _is_from(library: str, data: object, *types: str) -> bool:
@@ -93,8 +128,10 @@ def _from_frame(frame: Any, field: str, text: bool) -> Column:
     else:
         columns = (_from_series(series, field, text).to_numpy() for _, series in frame.items())
         array = side_by_side([from_numpy(values, field, text and frame.shape[1] == 1) for values in columns], field)
-    numbered = isinstance(frame.columns, sys.modules["pandas"].RangeIndex) and frame.columns.start == 0
-    return Column([array], [] if numbered else [label_text(heading) for heading in frame.columns])
+    numbered = isinstance(frame.columns, sys.modules["pandas"].RangeIndex) and list(frame.columns) == list(
+        range(frame.shape[1])
+    )
+    return Column([array], [] if numbered else [label_text(heading) for heading in frame.columns], numbered)
 
 
 def _from_dlpack(data: Any, field: str) -> Array:

@@ -91,7 +91,8 @@ class Report(_figures.Figures):
         return self._curves
 
     def _named_curves(self) -> dict[str, Curve]:
-        return dict(zip(self["classes"], self._require_curves(), strict=True))
+        curves = self._require_curves()
+        return dict(zip(self["classes"], curves, strict=True))
 
     def plot(
         self, kind: Literal["roc", "pr", "calibration", "confusion"] | None = None, ax: Axes | None = None, **style: Any

@@ -13,6 +13,7 @@ from ._batch import Batch
 from ._errors import input_error
 from ._evaluator import SavingEvaluator
 from ._memory import Array, ArrayLike, Column, DeviceArray, Values, on_host
+from ._reading import first_labels
 from ._reports import BinaryReport
 
 if TYPE_CHECKING:
@@ -21,12 +22,16 @@ if TYPE_CHECKING:
     from ._options import BinaryOptions
 
 
-def _positive_column(scores: Column, options: Mapping[str, Any]) -> int:
+def _positive_column(scores: Column, labels: Column, options: Mapping[str, Any]) -> int:
     """Of two columns. Unnamed ones are in the order of the sorted classes, which puts an evident positive last."""
     positive = options.get("positive")
     if not scores.headings and positive is None:
         return 1
     wanted = None if positive is None else _native.canonical_label(positive).lower()
+    if not scores.headings and wanted is not None and len(wanted) > wanted.isalpha():  # a letter may be any class
+        seen = first_labels(labels) - {"", _native.canonical_label(options.get("ignore_label", ""))}
+        if all(_native.evident_side(label) >= 0 for label in {wanted, *seen}):
+            return _native.evident_side(wanted)
     for naming in _native.class_namings(scores.headings):
         found = [_native.evident_side(name) == 1 if wanted is None else name.lower() == wanted for name in naming]
         if sum(found) == 1:
@@ -41,7 +46,7 @@ def one_score_a_row(batch: Batch, field: str, options: Mapping[str, Any]) -> Non
     scores, labels = batch.columns.get(field), batch.columns.get("labels")
     if scores is None or labels is None or scores.shape[1:] != (2,) or labels.shape[1:] not in ((), (1,)):
         return
-    index = _positive_column(scores, options)
+    index = _positive_column(scores, labels, options)
 
     def side(values: Values) -> Values:
         if options.get("logits"):

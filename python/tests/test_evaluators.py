@@ -217,3 +217,41 @@ def test_bad_options(options, error, message):
 def test_errors_survive_pickling():
     error = pickle.loads(pickle.dumps(InputError("bad", "scores", 3)))
     assert (type(error), str(error), error.field, error.row) == (InputError, "bad", "scores", 3)
+
+
+def test_boolean_labels_find_the_columns_named_after_them():
+    pandas = pytest.importorskip("pandas")
+    scores = pandas.DataFrame({"p_True": [0.9, 0.2, 0.8], "p_False": [0.1, 0.8, 0.2]})
+    assert scoresweep.multiclass(np.array([True, False, True]), scores).accuracy == 1
+
+
+def test_a_named_positive_picks_its_column_of_two():
+    scores = np.array([[0.8, 0.2], [0.3, 0.7], [0.4, 0.6]])
+    assert [scoresweep.binary([0, 1, 1], scores, positive=label).roc_auc for label in (0, 1)] == [1, 1]
+    with pytest.raises(InputError, match="not evident"):
+        scoresweep.binary([1, 2, 2], scores, positive=1)
+
+
+def test_the_order_of_columns_outlives_pickles_and_empty_summaries(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    scores = pandas.DataFrame(np.eye(3), columns=list("abc"))
+    copied = pickle.loads(pickle.dumps(MulticlassEvaluator().update([0, 1, 2], scores)))
+    with pytest.raises(InputError, match="same columns"):
+        copied.update([0, 1, 2], scores[list("cab")])
+    MulticlassEvaluator().save(path := tmp_path / "empty.sweep")
+    for empty in MulticlassEvaluator.load(path), MulticlassEvaluator().merge(path):
+        assert empty.update([0, 1, 2], pandas.DataFrame(np.eye(3))[[2, 0, 1]]).compute().accuracy == 1
+
+
+def test_truth_columns_in_another_order_are_refused():
+    pandas = pytest.importorskip("pandas")
+    numbered, named = pandas.DataFrame(np.eye(3)), pandas.DataFrame(np.eye(3), columns=list("abc"))
+    with pytest.raises(InputError, match="different orders"):
+        scoresweep.multilabel(named, np.eye(3), classes=list("cab"))
+    for shuffled in numbered[[2, 0, 1]], numbered.iloc[:, ::-1]:
+        with pytest.raises(InputError, match="different orders"):
+            scoresweep.multilabel(shuffled, numbered)
+
+
+def test_zero_division_may_be_a_float():
+    assert scoresweep.multiclass([0, 1], predicted=[0, 0], zero_division=1.0).macro.precision == 0.75

@@ -127,3 +127,14 @@ def test_bad_parameters():
         ("precision_recall_fscore_support", dict(warn_for="recall")),
     ]:
         refused(name, [0, 1], [1, 1], **options)
+
+
+def test_labels_of_another_type_than_the_rows():
+    assert same("f1_score", ["1", "0", "1"], ["1", "0", "0"], labels=[0, 1], average="macro")
+    assert same("f1_score", [1, 0, 1], [1, 0, 0], labels=["0", "1"], average="macro")
+    assert same("f1_score", np.eye(3), np.eye(3)[[0, 2, 1]], labels=[0.0, 1.0], average="macro")
+
+
+def test_truths_in_a_nullable_table():
+    truths = pytest.importorskip("pandas").DataFrame(np.eye(3)).astype("boolean")
+    assert same("roc_auc_score", truths, np.eye(3)[[0, 2, 1]])

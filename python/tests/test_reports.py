@@ -101,3 +101,18 @@ def test_the_page(sample, backend):
     assert html.unescape(re.fullmatch(r'<iframe [^>]* srcdoc="([^"]*)"></iframe>', report._repr_html_())[1]) == page
     for other in (scoresweep.confusion(tp=5, fp=3, fn=7, tn=7), scoresweep.multiclass(labels, predicted=labels)):
         assert "<table" in other.to_html()
+
+
+def test_plots_take_names_literally():
+    pytest.importorskip("matplotlib").use("agg")
+    from matplotlib import pyplot
+
+    report = scoresweep.multiclass(["$1_$2", "_a"], np.eye(2), classes=["$1_$2", "_a"], weights=[48850.5, 1])
+    curves, matrix = report.plot("roc"), report.plot("confusion")
+    for ax in curves, matrix:
+        ax.figure.canvas.draw()
+    assert len(curves.get_legend().get_texts()) == 2
+    assert matrix.texts[0].get_text() == "48,850"
+    with pytest.raises(InputError, match="no curves"):
+        scoresweep.confusion(tp=1, fp=2, fn=3, tn=4).plot("pr")
+    pyplot.close("all")

@@ -88,3 +88,33 @@ def test_logistic(table, backend):
     assert report.run.backend == backend and "intercept" in repr(report)
     with pytest.raises(InputError, match="constant"):
         scoresweep.logistic(columns["y"], {"one": np.ones(300)})
+
+
+def test_a_cross_tabulation_is_aligned_by_its_names():
+    pandas = pytest.importorskip("pandas")
+    actual, predicted = list("aabbcc"), list("bbcbdd")
+    report = scoresweep.confusion(pandas.crosstab(pandas.Series(actual), pandas.Series(predicted)))
+    assert (
+        report.confusion_matrix.tolist() == scoresweep.multiclass(actual, predicted=predicted).confusion_matrix.tolist()
+    )
+    assert scoresweep.confusion(pandas.DataFrame(np.eye(2), ["is a", "is b"], ["said a", "said b"])).accuracy == 1
+    with pytest.raises(InputError, match="Name both"):
+        scoresweep.confusion(pandas.DataFrame(np.eye(2), ["a", "b"], ["c", "d"]))
+
+
+def test_numbers_beside_none_are_one_feature(rng):
+    labels, ages = rng.integers(0, 2, 100), rng.integers(0, 5, 99).tolist()
+    with_none, with_nan = (scoresweep.logistic(labels, {"x": [gap, *ages]}, missing="drop") for gap in (None, np.nan))
+    assert figures(with_none) == figures(with_nan)
+
+
+@pytest.mark.parametrize("library, maker", [("polars", "DataFrame"), ("pyarrow", "table"), ("pandas", "DataFrame")])
+def test_a_table_stands_for_a_mapping(table, library, maker):
+    columns, make = table[0], getattr(pytest.importorskip(library), maker)
+    models, by = {name: columns[name] for name in ("old", "new")}, {"half": columns["site"] % 2}
+    assert figures(scoresweep.compare(columns["y"], make(models), by=make(by))) == figures(
+        scoresweep.compare(columns["y"], models, by=by)
+    )
+    assert figures(scoresweep.logistic(columns["y"], make(by))) == figures(scoresweep.logistic(columns["y"], by))
+    with pytest.raises(InputError, match="its own name"):
+        scoresweep.compare(columns["y"], {1: columns["old"], "1": columns["new"], 2: columns["new"]})

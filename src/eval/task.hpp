@@ -74,6 +74,7 @@ class Task {
 
   Workspace& workspace() const { return workspace_; }
   Cluster* cluster() const { return cluster_; }
+  bool has_shape() const { return shape_.has_value(); }
   /// Throws InputError if there have been no rows.
   const Shape& shape() const;
   /// For a tally of this task's scores.

@@ -50,6 +50,12 @@ class Bound {
 
   int gpu() const { return gpu_; }
 
+  bool is_empty() {
+    bool empty = false;
+    use([&] { empty = !Access::engine(*evaluator_).task().has_shape(); });
+    return empty;
+  }
+
   bool has_curves() {
     bool scored = true;
     if constexpr (requires { Batch::predicted; })
@@ -207,6 +213,7 @@ void bind(nb::module_& module, const char* name) {
   nb::class_<Self> type(module, name);
   type.def(nb::init<const nb::dict&, const nb::bytes&>())
       .def("rebuilt", &Self::rebuilt)
+      .def("is_empty", &Self::is_empty)
       .def("has_curves", &Self::has_curves)
       .def("gpu", &Self::gpu)
       .def("names", &Self::names)

@@ -22,6 +22,8 @@ def as_values(data: Any, name: str) -> Values:
     protocols = ("__dlpack__", "__cuda_array_interface__", "__arrow_c_array__", "__arrow_c_stream__")
     if isinstance(data, np.ndarray) or hasattr(data, "iloc") or not any(hasattr(data, one) for one in protocols):
         values = np.asarray(data)
+        if values.dtype == object and hasattr(data, "columns") and all(one.kind in "biuf" for one in data.dtypes):
+            values = data.to_numpy(np.float64, na_value=np.nan)  # pandas' nullable and Arrow-backed numbers
         if values.dtype.kind == "c":
             raise ValueError(f"Complex data not supported\n{values}\n")
         return values.astype(np.float32) if values.dtype.name == "bfloat16" else values

@@ -112,6 +112,10 @@ class Predictions:
                 raise ValueError(f"{rule} Got {wanted.max()} > {self.classes[-1]}")
             if wanted.min() < 0:
                 raise ValueError(f"{rule} Got {wanted.min()} < 0")
+        if wanted is not None:
+            wanted = wanted.astype(np.intp)
+            if wanted.size == 0 and not samplewise:
+                return np.zeros((0, 2, 2), np.int64)
         pairs = ((truth != 0, guess != 0, weights) for truth, guess, weights in self._blocks(wanted))
         if samplewise:
             rows = _engine.each_row((pair[:2] for pair in pairs), at=["threshold=1"], only=["confusion"])
@@ -129,6 +133,10 @@ class Predictions:
         fn = np.bincount(actual[~right], counts[~right], size)
         fp = np.bincount(predicted[~right], counts[~right], size)
         tables = np.stack([counts.sum() - tp - fp - fn, fp, fn, tp], axis=1).reshape(-1, 2, 2)
-        tables = tables[:-1] if wanted is None else tables[self.places_of(wanted)]
+        if wanted is not None and (wanted.dtype.kind in "UT") != self.truth.is_text and wanted.dtype.kind != "O":
+            places = {str(label): place for place, label in enumerate(self.classes)}  # scikit-learn makes both text
+            tables = tables[[places.get(str(label), -1) for label in wanted]]
+        else:
+            tables = tables[:-1] if wanted is None else tables[self.places_of(wanted)]
         # When nothing is right, scikit-learn's counts are floats, and its report prints them so.
         return tables.astype(np.int64 if self.weights is None and right.any() else np.float64)
