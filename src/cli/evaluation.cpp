@@ -188,8 +188,8 @@ ExitStatus evaluate_rows(const Arguments& arguments, Cluster* cluster) {
     throw InputError("--group-table needs groups\nName them with --group.");
   Feed feed(arguments);
   Dataset& dataset = feed.dataset();
-  if (!arguments.output.quiet && (cluster == nullptr || cluster->rank() == 0))
-    std::ranges::for_each(dataset.notes(), say);
+  const bool speaks = !arguments.output.quiet && (cluster == nullptr || cluster->rank() == 0);
+  if (speaks) std::ranges::for_each(dataset.notes(), say);
   TaskOptions options{arguments.options};
   take_options(arguments, options);
   if constexpr (requires { options.classes; }) options.classes = feed.classes();
@@ -200,7 +200,8 @@ ExitStatus evaluate_rows(const Arguments& arguments, Cluster* cluster) {
   }
 
   Shards shards;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = feed.warnings();
+  if (speaks && !arguments.output.save.empty()) std::ranges::for_each(warnings, say);  // there may be no report
   if (const std::optional<Share> shard = arguments.shard) {
     dataset.take_share(shard->index, shard->count);
     shards = {{fingerprint_of(dataset), shard->count, {shard->index}}};

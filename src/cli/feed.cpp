@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "cli/class_columns.hpp"
 #include "core/machine.hpp"
 #include "core/values.hpp"
 #include "eval/chunk.hpp"
@@ -68,30 +70,6 @@ std::vector<Request> requests_of(const Arguments& arguments) {
   return requests;
 }
 
-bool are_named(const std::vector<std::string>& columns) {
-  return !columns.empty() && std::ranges::none_of(columns, &std::string::empty);
-}
-
-/// Scores and truths pair by position, which is surely a mistake if the same names come in two orders.
-void require_one_order(const std::vector<std::string>& scores, const std::vector<std::string>& truths) {
-  const auto folded_namings = [](std::vector<std::string> columns) {
-    std::ranges::transform(columns, columns.begin(), lower_case);
-    return class_namings(columns);
-  };
-  const auto sorted = [](std::vector<std::string> names) {
-    std::ranges::sort(names);
-    return names;
-  };
-  for (const auto& theirs : folded_namings(truths)) {
-    for (const auto& ours : folded_namings(scores)) {
-      if (ours == theirs || sorted(ours) != sorted(theirs)) continue;
-      throw InputError(
-          fmt::format("the scores ({}) and the truths ({}) are in different orders\nList the columns in one order.",
-                      listed(scores), listed(truths)));
-    }
-  }
-}
-
 /// A letter such as n is evident only beside its partner, which the first rows may not hold.
 int side_of(const std::string& label) { return label.size() == 1 && !parse_double(label) ? -1 : evident_side(label); }
 
@@ -142,42 +120,57 @@ bool Feed::has_lists() const {
   return arguments_.command == "multilabel" && names_of("--label").size() == 1 && names_of("--score").size() > 1;
 }
 
-/// The reading of the score columns' names that covers the most labels; or none, if the labels number the columns
-/// and no reading covers them all.
-std::vector<std::string> Feed::classes_by_labels(const std::vector<std::string>& labels) const {
-  const std::vector<std::string>& columns = names_of("--score");
-  const auto covered_by = [&](const std::vector<std::string>& naming) {
-    Names known;
-    for (const std::string& name : naming) known.add(name);
-    return std::ranges::count_if(labels, [&](const std::string& label) { return known.find(label) != Names::none; });
+/// Scores and truths pair by position, which is surely a mistake if the same names come in two orders. With --classes,
+/// or with truths that have no names, it may be meant.
+void Feed::check_order() {
+  const std::vector<std::string>&scores = names_of("--score"), &truths = names_of("--label");
+  const auto doubt = [&](const char* what, const std::vector<std::string>& names) {
+    if (!are_in_two_orders(scores, names)) return;
+    warnings_.push_back(fmt::format(
+        "The score columns ({}) were paired by position with {} ({}), which are in another order. If that is not "
+        "meant, list the columns in that order.",
+        listed(scores), what, listed(names)));
   };
-  std::vector<std::string> best, numbers;
-  for (std::size_t column = 0; column < columns.size(); ++column) numbers.push_back(std::to_string(column));
-  for (const std::vector<std::string>& naming : class_namings(columns)) {
-    if (best.empty() || covered_by(naming) > covered_by(best)) best = naming;
+  const bool has_truths = arguments_.command == "multilabel" && (!has_lists() || lists_are_truths_);
+  if (!arguments_.classes.empty()) {
+    doubt("--classes", arguments_.classes);
+    if (has_truths && warnings_.empty()) doubt("the truths", truths);
+  } else if (has_truths && (lists_are_truths_ || !are_named(truths))) {
+    doubt("the truths", column_numbers(scores.size()));
+  } else if (has_truths && are_in_two_orders(scores, truths)) {
+    throw InputError(
+        fmt::format("the scores ({}) and the truths ({}) are in different orders\nList the columns in one order.",
+                    listed(scores), listed(truths)));
   }
-  return covered_by(numbers) > covered_by(best) ? std::vector<std::string>{} : best;
 }
 
 std::vector<std::string> Feed::classes() {
+  const std::vector<std::string>&scores = names_of("--score"), &truths = names_of("--label");
+  const Views first = are_named(scores) || has_lists() ? dataset_.peek() : Views();
+  if (const auto id = id_column(scores, view(first, "--score"))) {
+    throw InputError(fmt::format(
+        "{}: column '{}' seems to hold ids, not the scores of a class\nPair the rows by it with --id, or name the "
+        "score columns without it.",
+        dataset_.locate(0, -1), *id));
+  }
+  std::optional<LabelLists> lists;
+  if (has_lists()) {
+    Names whole_names;
+    for (const auto& naming : class_namings(scores))
+      std::ranges::for_each(naming, [&](const std::string& name) { whole_names.add(name); });
+    lists_are_truths_ = lists.emplace(view(first, "--label").values, whole_names).are_truths(std::ssize(scores));
+  }
+  check_order();
+
   std::vector<std::string> classes = arguments_.classes;
-  const std::vector<std::string>& scores = names_of("--score");
-  if (classes.empty() && arguments_.command == "multilabel" && !has_lists()) {
-    const std::vector<std::string>& truths = names_of("--label");
-    if (are_named(truths) || are_named(scores)) classes = are_named(truths) ? truths : scores;
-    require_one_order(scores, truths);
+  if (classes.empty() && arguments_.command == "multilabel" && (!lists || lists_are_truths_)) {
+    if (are_named(scores)) classes = scores;
+    if (!lists && are_named(truths)) classes = truths;
   } else if (classes.empty() && are_named(scores)) {
-    const ArrayView first = view(dataset_.peek(), "--label").values;
-    std::vector<std::string> labels = labels_in(first);
-    if (has_lists()) {
-      Names whole_names;
-      for (const auto& naming : class_namings(scores))
-        std::ranges::for_each(naming, [&](const std::string& name) { whole_names.add(name); });
-      const LabelLists lists(first, whole_names);
-      labels = labels_in({lists.labels, lists.names});
-    }
+    std::vector<std::string> labels =
+        labels_in(lists ? ArrayView(lists->labels, lists->names) : view(first, "--label").values);
     std::erase(labels, canonical_label(arguments_.options.ignore_label.value_or("")));
-    classes = classes_by_labels(labels);
+    classes = classes_by_labels(scores, labels);
   }
   for (const std::string& name : classes) classes_.add(canonical_label(name));
   return classes;
@@ -259,9 +252,14 @@ void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
 }
 
 void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
+  const Index columns = std::ssize(names_of("--score"));
+  Index rows = 0;
   for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     if (!has_lists()) return evaluator.update({base, of("--label"), of("--score")});
-    const LabelLists lists(of("--label").values, classes_);
+    LabelLists lists(of("--label").values, classes_);
+    const Index first_row = std::exchange(rows, rows + of("--label").values.size);
+    if (lists_are_truths_) return evaluator.update({base, lists.as_truths(columns, first_row), of("--score")});
+    lists.require_labels(columns, first_row);
     evaluator.update({base, {}, of("--score"), {lists.labels, lists.names}, lists.offsets});
   });
 }

@@ -21,6 +21,8 @@ class Feed {
 
   /// The classes of the score columns, by --classes or by their names. None means that labels number the columns.
   std::vector<std::string> classes();
+  /// What `classes` found doubtful.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// For compare, each model's name.
   std::vector<std::string> model_names() const;
@@ -43,7 +45,7 @@ class Feed {
   template <class Update>
   void for_each_batch(Progress& progress, Update update);
   bool has_lists() const;
-  std::vector<std::string> classes_by_labels(const std::vector<std::string>& labels) const;
+  void check_order();
   /// Of a request with a score for each of two classes; -1 if it has one score.
   int positive_column(std::size_t request);
   ArrayView scores_of(const Views& views, std::size_t request, int column, Bytes& storage) const;
@@ -52,6 +54,8 @@ class Feed {
   std::vector<Request> requests_;
   Dataset dataset_;
   Names classes_;
+  bool lists_are_truths_ = false;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace scoresweep::detail

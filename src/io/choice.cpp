@@ -36,9 +36,15 @@ std::vector<Index> unnamed_columns(const Table& table, const Naming& naming, con
     const Table& labels = around.labels;
     const bool paired = request.arity == Arity::one_or_two && all.size() == 2 && labels.shape() != shape &&
                         (!labels.shape() || labels.extent({}) != table.extent({}));
+    if (request.arity == Arity::one_or_two && !paired && shape->size() == 2 && shape->back() == 2) {
+      notes.push_back(fmt::format(
+          "pairing both columns of {} with the labels element by element; if they are the scores of two classes, name "
+          "one of each file, as in FILE:2",
+          table.name()));
+    }
     return request.arity == Arity::many || paired ? all : std::vector<Index>{};
   }
-  if (!around.id.empty()) std::erase(all, find_columns(table, {"--id"}, around.id).front());
+  all = data_columns(table, around.id);
   const bool takes_all = request.arity != Arity::one_or_two || !has_usual_name(table, request);
   if (naming.bare && !all.empty() && std::ssize(all) <= most_columns_of(request) && (takes_all || all.size() == 1))
     return all;

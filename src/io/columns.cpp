@@ -110,12 +110,13 @@ Index guess_column(const Table& table, const Request& request) {
                                table.name(), request.flag, describe_columns(table), request.flag));
 }
 
-std::vector<Index> data_columns(const Table& table) {
+std::vector<Index> data_columns(const Table& table, const std::string& id) {
   const std::vector<std::string>& names = table.columns();
-  const bool indexed = table.own_columns() > 1 && names[0].empty() && !names[1].empty();
+  const bool indexed = table.own_columns() > 1 && (names[0].empty() || names[0] == "Unnamed: 0") && !names[1].empty();
   std::vector<Index> all(table.own_columns() - Index{indexed});
   std::iota(all.begin(), all.end(), Index{indexed});
   if (all.size() > 1) std::erase_if(all, [&](Index column) { return names[column] == "__index_level_0__"; });
+  if (!id.empty()) std::erase(all, find_columns(table, {"--id"}, id).front());
   return all;
 }
 

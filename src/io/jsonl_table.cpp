@@ -1,6 +1,7 @@
 #include "io/jsonl_table.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
@@ -76,6 +77,9 @@ class JsonlTable final : public TextTable {
     if (finder.keys.size() == 0) throw_in_row(name(), 0, {std::string("it has no keys\n") + remedy});
     set_columns(finder.keys.list());
     lists_ = std::move(finder.lists);
+    std::ranges::copy_if(options.wanted, std::back_inserter(patterns_),
+                         [](const std::string& name) { return name.find_first_of("*?[") != std::string::npos; });
+    if (!patterns_.empty()) first_keys_ = std::move(finder.keys);
   }
 
   std::optional<ListShape> list_shape(Index column) const override {
@@ -140,6 +144,17 @@ class JsonlTable final : public TextTable {
     }
   }
 
+  /// A pattern was matched against the first lines' keys alone, so it would leave out one that comes later.
+  void require_unmatched(std::string_view key) const {
+    if (first_keys_.find(key) != Names::none) return;
+    for (const std::string& pattern : patterns_) {
+      if (fnmatch(pattern.c_str(), std::string(key).c_str(), 0) != 0) continue;
+      throw RowFault{
+          fmt::format("its key '{}' matches '{}', but is not in the first 64 KiB\nGive every line the same keys.",
+                      clipped(key), pattern)};
+    }
+  }
+
   void read_object(JsonCursor& json, Row& row) const {
     const std::size_t length = row.path.size();
     json.members([&](std::string_view key) {
@@ -149,6 +164,7 @@ class JsonlTable final : public TextTable {
       }
       const std::int32_t number = find_key(key);
       if (number == Names::none) {
+        if (!patterns_.empty() && json.peek() != '{') require_unmatched(key);
         if (!nested_ || json.peek() != '{') return json.skip_value();
         row.path += '.';
         return read_object(json, row);
@@ -189,7 +205,7 @@ class JsonlTable final : public TextTable {
     }
     if (first == '"') return trimmed(json.string());
     const std::string_view text = json.literal();
-    return first == 'n' ? "" : text;
+    return first == 'n' || first == 'N' ? "" : text;
   }
 
   void store(JsonCursor& json, std::string_view key, const Target& target, Index item, Piece& piece) const {
@@ -240,6 +256,8 @@ class JsonlTable final : public TextTable {
   char line_end_;
   std::map<Index, ListShape> lists_;
   std::vector<Selection> selections_;
+  std::vector<std::string> patterns_;
+  Names first_keys_;  ///< Only if there are patterns.
   Names wanted_;
   std::vector<std::vector<Target>> targets_;  ///< For each wanted key.
   bool nested_ = false;

@@ -1,10 +1,13 @@
 #include "io/reshape.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "core/values.hpp"
 #include "io/blocks.hpp"
+#include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -72,6 +75,53 @@ LabelLists::LabelLists(const ArrayView& cells, const Names& classes) : offsets{0
     offsets.push_back(std::ssize(labels));
   }
   names = seen.list();
+  for (const std::string& name : names) {
+    const std::string word = lower_case(canonical_label(name));
+    is_truth_.push_back(word == "0" || word == "1" || word == "false" || word == "true");
+  }
+}
+
+bool LabelLists::holds_truths(Index row, Index columns) const {
+  return offsets[row + 1] - offsets[row] == columns &&
+         std::ranges::all_of(std::span(labels).subspan(offsets[row], columns),
+                             [&](std::int32_t label) { return is_truth_[label]; });
+}
+
+bool LabelLists::are_truths(Index columns) const {
+  for (Index row = 0; row + 1 < std::ssize(offsets); ++row) {
+    if (offsets[row + 1] > offsets[row] && !holds_truths(row, columns)) return false;
+  }
+  return !labels.empty();
+}
+
+MatrixView LabelLists::as_truths(Index columns, Index first_row) {
+  std::vector<std::int32_t> truths;
+  for (Index row = 0; row + 1 < std::ssize(offsets); ++row) {
+    const Index items = offsets[row + 1] - offsets[row];
+    if (items != 0 && items != columns) {
+      throw InputError(
+          fmt::format("it lists {} values, but the first rows list a truth for each of {} classes\nStore every row "
+                      "the same way.",
+                      items, columns),
+          "labels", first_row + row);
+    }
+    truths.insert(truths.end(), labels.begin() + offsets[row], labels.begin() + offsets[row + 1]);
+    truths.resize((row + 1) * columns, static_cast<std::int32_t>(names.size()));
+  }
+  labels = std::move(truths);
+  names.emplace_back();
+  return {{labels, names}, columns};
+}
+
+void LabelLists::require_labels(Index columns, Index first_row) const {
+  for (Index row = 0; row + 1 < std::ssize(offsets); ++row) {
+    if (holds_truths(row, columns) && (columns > 2 || labels[offsets[row]] == labels[offsets[row] + 1])) {
+      throw InputError(
+          "it lists a truth for each class, but the first rows are lists of labels, or empty\nStore every row the "
+          "same way, or give the truths a column each.",
+          "labels", first_row + row);
+    }
+  }
 }
 
 }  // namespace scoresweep::detail

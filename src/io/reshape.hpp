@@ -20,6 +20,18 @@ struct LabelLists {
 
   /// A cell that is one of `classes` is never split. An empty one lists nothing.
   LabelLists(const ArrayView& cells, const Names& classes);
+
+  /// Whether the lists, such as "[0, 1, 0]", hold a truth for each of `columns` classes. Empty ones are left aside.
+  bool are_truths(Index columns) const;
+  /// The lists as rows of truths, of which an empty list's are missing. Errors count rows from `first_row`.
+  MatrixView as_truths(Index columns, Index first_row);
+  /// Throws InputError for a list that can only be meant as truths.
+  void require_labels(Index columns, Index first_row) const;
+
+ private:
+  bool holds_truths(Index row, Index columns) const;
+
+  std::vector<bool> is_truth_;  ///< For each name.
 };
 
 }  // namespace scoresweep::detail

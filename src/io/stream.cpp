@@ -43,7 +43,7 @@ std::vector<Selection> Stream::selections_for(const Table& table) const {
     const bool by_elements = selection.columns.empty();
     if (by_elements ? table.shape().has_value() : table.columns() == first_header_) continue;
     const auto named = [&] {
-      return choice.spec ? find_columns(table, choice.request, *choice.spec) : data_columns(table);
+      return choice.spec ? find_columns(table, choice.request, *choice.spec) : data_columns(table, options_.id);
     };
     if (by_elements || std::ranges::any_of(choice.names, &std::string::empty) ||
         (choice.names.size() > 1 && named().size() != choice.names.size())) {

@@ -212,6 +212,29 @@ Handle element_of(hid_t stored, const std::string& name, ArrayLayout& layout) {
   return std::move(type);
 }
 
+/// Where nothing was written, the library gives the fill value, which no model predicted. A mask of integers may well
+/// leave out its empty chunks, and so may a dataset whose fill value was chosen.
+void require_written(hid_t dataset, const std::vector<hsize_t>& shape, const std::string& name) {
+  const Handle creation(H5Dget_create_plist(dataset), name), type(H5Dget_type(dataset), name);
+  if (H5Pget_layout(creation) != H5D_VIRTUAL && H5Dget_storage_size(dataset) == 0)
+    throw InputError(name + " should hold values, but none was ever written\nSave it again.");
+  if (H5Pget_layout(creation) != H5D_CHUNKED || H5Tget_class(type) != H5T_FLOAT) return;
+  H5D_fill_value_t fill{};
+  checked(H5Pfill_value_defined(creation, &fill), name);
+  if (fill == H5D_FILL_VALUE_USER_DEFINED) return;
+  std::vector<hsize_t> chunk(shape.size());
+  checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()), name);
+  hsize_t all = 1, written = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) all *= (shape[axis] + chunk[axis] - 1) / chunk[axis];
+  checked(H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset), name), &written), name);
+  if (written < all) {
+    throw InputError(fmt::format(
+        "only {} of the {} chunks of {} were ever written\nSave it again, or create it with a fill value if the rest "
+        "are meant to hold one.",
+        written, all, name));
+  }
+}
+
 class Hdf5 final : public Container {
  public:
   explicit Hdf5(const std::string& path) : file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path) {
@@ -243,11 +266,7 @@ class Hdf5 final : public Container {
       if (length < 0 || __builtin_mul_overflow(elements, length, &elements))
         throw InputError(title + " has an impossible shape\nSave it again.");
     }
-    // The library would give the fill value, which no model predicted.
-    const Handle creation(H5Dget_create_plist(dataset), title);
-    if (elements > 0 && H5Pget_layout(creation) != H5D_VIRTUAL && H5Dget_storage_size(dataset) == 0)
-      throw InputError(
-          fmt::format("{} should hold {} values, but none was ever written\nSave it again.", title, elements));
+    if (elements > 0) require_written(dataset, lengths, title);
     Handle type = element_of(stored, title, layout);
     auto source = std::make_unique<DatasetSource>(title, std::move(dataset), std::move(type), layout.shape, elements);
     layout.element_size = source->element_size();

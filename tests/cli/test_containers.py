@@ -179,5 +179,11 @@ class Hdf5(FormatTest):
             file.create_dataset("packed", data=self.np.zeros(self.rows), compression="lzf")
             file["label"] = self.labels
         self.refuses("binary", "rows.h5", *COLUMNS, naming=["rows.h5:score", "ever written"])
+        with self.h5py.File(self.folder / "part.h5", "w") as file:
+            for name, fill in ("score", None), ("filled", 0):
+                file.create_dataset(name, (4,), "f4", chunks=(2,), fillvalue=fill)[:2] = 0.5
+            file.create_dataset("label", (4,), "u1", chunks=(2,))[:2] = 1
+        self.refuses("binary", "part.h5", *COLUMNS, naming=["part.h5:score", "only 1 of the 2 chunks"])
+        self.assertEqual(self.report("binary", "part.h5", "--score", "filled", "--label", "label")["roc_auc"], 1)
         self.refuses("binary", "rows.h5", "--score", "packed", naming=["rows.h5:packed", "HDF5_PLUGIN_PATH"])
         self.refuses("binary", self.write("cut.h5", self.bytes_of("rows.h5")[:9000]), naming=["cut.h5"])

@@ -224,3 +224,30 @@ class Classes(ProgramTest):
         )
         swapped = self.table(**{"b c": [1] * 4, "a": [0] * 4}, **scores)
         self.refuses("multilabel", swapped, "--score", "p_*", "--label", "b c,a", naming=["different orders"])
+
+    def test_lists_of_truths_equal_their_matrix(self):
+        scores = {"0": [0.9, 0.2, 0.6], "1": [0.8, 0.7, 0.1], "2": [0.1, 0.6, 0.7]}
+        self.table("p.csv", **{"p_" + name: column for name, column in scores.items()})
+        data = "multilabel", "--score", "p.csv", "--label"
+        want = figures(self.report(*data, self.npy("y.npy", [1, 1, 0, 0, 0, 1, 1, 0, 0], "|u1", (3, 3))))
+        for cells in ['"[1, 1, 0]"', '"[0, 0, 1]"', '"[1, 0, 0]"'], ["[1. 1. 0.]", "[0. 0. 1.]", "[1. 0. 0.]"]:
+            self.assertEqual(figures(self.report(*data, self.table(id="xyz", y=cells) + ":y")), want)
+        mixed = self.table(id="xyz", y=["2", "0 1 0", "1"])
+        self.refuses(*data, mixed + ":y", naming=["row 2", "a truth for each class"])
+
+    def test_columns_that_seem_out_of_order_are_warned_of(self):
+        def doubts(*words):
+            return [text for text in self.report(*words)["warnings"] if "another order" in text]
+
+        rows = self.table(label=["dog", "cat"], p_dog=[0.8, 0.3], p_cat=[0.2, 0.7])
+        self.assertEqual(doubts("multiclass", rows, "--score", "p_*", "--classes", "dog,cat"), [])
+        self.assertEqual(len(doubts("multiclass", rows, "--score", "p_*", "--classes", "cat,dog")), 1)
+        truths = self.npy("y.npy", [1, 0, 0, 1], "|u1", (2, 2))
+        self.assertEqual(len(doubts("multilabel", "--score", self.table(p1=[1, 0], p0=[0, 1]), "--label", truths)), 1)
+
+    def test_a_row_index_is_never_a_class(self):
+        labels, scores = self.table("y.csv", label="aba"), {"a": [0.9, 0.2, 0.6], "b": [0.1, 0.8, 0.4]}
+        data = "multiclass", "--label", labels + ":label", "--header", "yes", "--score"
+        self.assertEqual(self.report(*data, self.table(**{"Unnamed: 0": range(3)}, **scores))["accuracy"], 1)
+        self.refuses(*data, self.table(image_id=[7, 3, 9], **scores), naming=["rows.csv", "'image_id'", "--id"])
+        self.assertEqual(self.report(*data, self.table(id=[0, 0.1, 0], **scores))["classes"], ["id", "a", "b"])

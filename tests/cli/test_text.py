@@ -236,6 +236,23 @@ class JsonLines(FormatTest):
         self.assertEqual(self.report("multiclass", rows, "--score", "p_*")["accuracy"], 0.5)
         self.refuses("binary", rows, "--score", "q", "--label", "label", naming=["label, p_a, p_b, a_long_last_key."])
 
+    def test_a_pattern_misses_no_key_that_comes_late(self):
+        row = {"label": "a", "p_a": 0.6, "p_b": 0.4}
+        rows = self.jsonl([row] * 3000 + [{**row, "note": 1}, {**row, "p_c": 0.9}])
+        self.refuses("multiclass", rows, "--score", "p_*", naming=["row 3002", "'p_c'"])
+        self.assertEqual(self.report("multiclass", rows, "--score", "p_a,p_b")["rows"], 3002)
+
+    def test_truths_after_many_nulls_are_not_taken_for_labels(self):
+        rows = self.jsonl({"p": [0.1, 0.2, 0.9], "label": y} for y in [None] * 3000 + [[0, 0, 1]])
+        report = self.report("multilabel", rows, "--score", "p", "--missing", "drop")
+        self.assertEqual((report["rows"], report["subset_accuracy"]), (1, 1))
+
+    def test_nan_is_the_missing_slice(self):
+        rows = self.jsonl({"score": 0.5, "label": 1, "land": land} for land in (float("nan"), None))
+        self.assertEqual(
+            [part["value"] for part in self.report("binary", rows, "--by", "land")["slices"]], ["(missing)"]
+        )
+
 
 class Join(FormatTest):
     data = "--score", "entry.csv", "--label", "truth.csv", "--id", "id"
@@ -254,6 +271,12 @@ class Join(FormatTest):
         self.assertEqual((report["positives"], report["slices"][0]["value"]), (2 * sum(self.labels), "entry.csv"))
         self.entry(order, ["NA", *self.scores[1:]])
         self.refuses("binary", *self.data, naming=[f"entry.csv, row {order.index(0) + 1},", "--missing"])
+
+    def test_bare_parts_may_order_their_columns_differently(self):
+        self.table("p1.csv", id=[2], a=[0.9], b=[0.1])
+        self.table("p2.csv", b=[0.8], id=[1], a=[0.2])
+        truth = self.table(id=[1, 2], label=["b", "a"])
+        self.assertEqual(self.report("multiclass", "--score", "p?.csv", "--label", truth, "--id", "id")["accuracy"], 1)
 
     def test_missing_and_repeated_ids_are_counted_and_the_first_named(self):
         self.entry([*range(3, self.rows), 9, 8, 1000])
