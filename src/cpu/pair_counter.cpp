@@ -9,7 +9,7 @@
 namespace scoresweep::detail::cpu {
 namespace {
 
-constexpr Index tile_rows = 2048;
+constexpr Index tile_rows = 1024;
 
 /// Counts rows that have no weights, unless one has a flaw. Rows go to `low_bytes`, which for a thousand classes
 /// nearly fit the second-level cache, and carry from there into `cells`.
@@ -32,13 +32,22 @@ bool count_flawless(const PairBatch& batch, Index begin, Index end, Index classe
     return signs < 0;
   });
   if (flawed) return false;
-#pragma GCC unroll 4
-  for (int row = 0; row < rows; ++row) {
+  const auto count = [&](int row) {
     __builtin_prefetch(low_bytes + places[row + rows_ahead], 1);
     const std::int32_t place = places[row];
     if (++low_bytes[place] == 0) [[unlikely]]
       cells[place] += 256;
+  };
+  // The next tile arrives while this one is counted, past the second-level cache, which is left to `low_bytes`.
+  constexpr int line_rows = 16;
+  int row = 0;
+  for (; row + line_rows <= rows && begin + tile_rows + row < batch.rows; row += line_rows) {
+    __builtin_prefetch(actual + tile_rows + row, 0, 0);
+    __builtin_prefetch(predicted + tile_rows + row, 0, 0);
+#pragma GCC unroll 16
+    for (int step = 0; step < line_rows; ++step) count(row + step);
   }
+  for (; row < rows; ++row) count(row);
   return true;
 }
 
