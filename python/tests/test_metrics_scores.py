@@ -167,3 +167,24 @@ def test_bad_parameters():
 def test_a_negative_weight_is_refused():
     with pytest.raises(ValueError, match="weights, row 1"):
         metrics.roc_auc_score([0, 1, 1], [0.2, 0.4, 0.9], sample_weight=[1, -1, 2])
+
+
+@pytest.mark.parametrize("name", ["roc_auc_score", "average_precision_score"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "i8", ">i4", "f4"])
+def test_areas_of_rows_in_any_order_and_layout(rng, name, dtype):
+    labels = (rng.random(5000) < 0.2).astype(dtype)
+    scores = (rng.normal(size=5000) + labels).round(2).astype("f4")
+    order = np.argsort(scores)
+    nearly = np.r_[order[1:], order[0]]
+    for rows in (slice(None), slice(None, None, -2), order, order[::-1], nearly):
+        assert same(name, labels[rows], scores[rows])
+
+
+@pytest.mark.parametrize("name", ["roc_auc_score", "average_precision_score"])
+def test_a_last_row_that_is_not_plain(rng, name):
+    labels, scores = rng.integers(0, 2, 5000), rng.random(5000)
+    for label in (2, -1, 256):
+        refused(name, np.append(labels, label), np.append(scores, 0.5))
+    for score in (np.nan, np.inf, -np.inf):
+        refused(name, np.append(labels, 1), np.append(scores, score))
+    refused(name, labels, scores[1:])

@@ -66,6 +66,13 @@ class BinTallier {
     cpu::sort(positives);
     auto negative = negatives.begin();
     const auto add_negatives_through = [&](Key last) {
+      if (block.areas_only) {  // those before the next positive make one step
+        const auto first = negative;
+        Mass mass{};
+        for (; negative != negatives.end() && Form::key_of(*negative) < last; ++negative)
+          mass += Form::mass_of(*negative);
+        if (negative != first) block.add(bin.first_key + Form::key_of(*first), {{}, mass});
+      }
       for (; negative != negatives.end() && Form::key_of(*negative) <= last; ++negative)
         block.add(bin.first_key + Form::key_of(*negative), {{}, Form::mass_of(*negative)});
     };

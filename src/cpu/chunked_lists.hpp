@@ -1,6 +1,7 @@
 // Append-only lists that never move what they hold.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,12 @@ class ChunkedLists {
   Index size(Index list) const {
     const std::vector<Entry*>& chunks = chunks_[places_[list]];
     return chunks.empty() ? 0 : (std::ssize(chunks) - 1) * capacity() + (ends_[list] - chunks.back());
+  }
+
+  /// Makes the flag of each list that holds anything nonzero.
+  void mark_used(std::span<std::uint8_t> flags) const {
+    std::ranges::transform(flags, places_, flags.begin(),
+                           [](std::uint8_t flag, std::uint32_t place) { return flag | std::uint8_t{place != 0}; });
   }
 
   /// Calls `visit` with each chunk of a list, as a span.

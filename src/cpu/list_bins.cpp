@@ -66,7 +66,7 @@ class ListBins final : public Bins<typename Form::Mass> {
       } else {
         const auto entry_at = [=](Index i) { return static_cast<Entry>(keys[i] & stored); };
         if (by_key_) return lists.append(tile.count, by_key, entry_at, tile.upcoming);
-        if (bins_ == 1) return lists.append(tile.count, by_class, entry_at, tile.upcoming);
+        if (bins_ == 1) return append_by_class(lists, tile, entry_at);
         // One of many columns is mostly negatives, so it is appended a run of one class at a time.
         for (Index begin = 0, end = 0; begin < tile.count; begin = end) {
           const void* const change = std::memchr(codes + begin, 1 - codes[begin], tile.count - begin);
@@ -98,8 +98,9 @@ class ListBins final : public Bins<typename Form::Mass> {
   void list_pieces(const std::function<void(const Pieces<Mass>&)>& visit) override {
     const auto threads = static_cast<int>(shards_.size());
     Pieces<Mass> pieces;
+    const std::vector<std::uint8_t> used = lists_in_use();
     for (Index bin = 0; bin < bins_; ++bin) {
-      const Index entries = bin_at(bin).size();
+      const Index entries = (used[2 * bin] | used[2 * bin + 1]) != 0 ? bin_at(bin).size() : 0;
       if (entries > 0) pieces.list.push_back({by_key_ ? 0 : static_cast<std::uint64_t>(bin), {}, bin, entries});
     }
     parallel_spans(std::ssize(pieces.list), 64, Form::valued ? threads : 1,
@@ -160,6 +161,31 @@ class ListBins final : public Bins<typename Form::Mass> {
       owner.shed_.visit(first_list + Index{positive}, visitor);
     }
   };
+
+  /// With only two lists, each append would wait for the one before it to move the list's end.
+  template <class EntryAt>
+  static void append_by_class(StagedLists<Entry>& lists, const Tile& tile, EntryAt entry_at) {
+    std::array<Entry, tile_rows> negatives, positives;
+    const std::int8_t* const codes = tile.codes;
+    const Index count = tile.count;
+    Index found = 0;
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i) {
+      negatives[i - found] = positives[found] = entry_at(i);
+      found += codes[i];
+    }
+    lists.append_to(0, 0, count - found, [&](Index i) { return negatives[i]; });
+    lists.append_to(1, 0, found, [&](Index i) { return positives[i]; });
+  }
+
+  /// Whether each list may hold anything. Most hold nothing, and this is far quicker than asking for their sizes.
+  std::vector<std::uint8_t> lists_in_use() const {
+    std::vector<std::uint8_t> used(2 * bins_, std::uint8_t{shed_.bytes() > 0});
+    for (const auto& lists : shards_) {
+      if (lists) lists->mark_used(used);
+    }
+    return used;
+  }
 
   Bin bin_at(Index bin) const { return {*this, 2 * bin, by_key_ ? static_cast<Key>(bin) << shift_ : 0, shift_}; }
   bool staged() const { return by_key_ && chunk_bytes_ >= least_staged_chunk_bytes; }

@@ -11,18 +11,21 @@ namespace scoresweep::detail::cpu {
 namespace {
 
 // Only plain words are sorted: Highway 1.0's key-value sorts lose values when keys tie.
-template <class Word>
-void sort_words(Word* words, std::size_t size) {
+template <class Word, class Sorted = Word>
+void sort_words(std::span<Word> words) {
   static thread_local const hwy::Sorter sorter;
-  if (size > 1) sorter(words, size, hwy::SortAscending());
+  // Scores are often saved in order. Any others fail these tests within a few words.
+  if (std::ranges::is_sorted(words)) return;
+  if (std::ranges::is_sorted(words, std::greater{})) return std::reverse(words.begin(), words.end());
+  sorter(reinterpret_cast<Sorted*>(words.data()), words.size(), hwy::SortAscending());
 }
 
 }  // namespace
 
-void sort(std::span<std::uint16_t> words) { sort_words(words.data(), words.size()); }
-void sort(std::span<std::uint32_t> words) { sort_words(words.data(), words.size()); }
-void sort(std::span<std::uint64_t> words) { sort_words(words.data(), words.size()); }
-void sort(std::span<Uint128> words) { sort_words(reinterpret_cast<hwy::uint128_t*>(words.data()), words.size()); }
+void sort(std::span<std::uint16_t> words) { sort_words(words); }
+void sort(std::span<std::uint32_t> words) { sort_words(words); }
+void sort(std::span<std::uint64_t> words) { sort_words(words); }
+void sort(std::span<Uint128> words) { sort_words<Uint128, hwy::uint128_t>(words); }
 
 void sort(std::span<Uint128> words, int threads) {
   constexpr std::size_t least_part = 1 << 16;

@@ -80,6 +80,14 @@ class StagedLists {
 
   Index size(Index list) const { return lists_.size(list) + waiting_in(list); }
 
+  /// Makes the flag of each list that holds anything nonzero.
+  void mark_used(std::span<std::uint8_t> flags) const {
+    lists_.mark_used(flags);
+    std::ranges::transform(flags, waiting_, flags.begin(), [](std::uint8_t flag, Waiting waiting) {
+      return flag | static_cast<std::uint8_t>(waiting);
+    });
+  }
+
   /// Calls `visit` with each part of a list, as a span.
   template <class Visitor>
   void visit(Index list, Visitor visit) const {

@@ -1,39 +1,73 @@
 // The two areas of plain rows, without the thresholds, deciles and intervals that a whole report searches for.
 #include "eval/areas.hpp"
 
+#include <cmath>
+
+#include "core/vectors.hpp"
 #include "eval/tally.hpp"
 #include "python/arguments.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
 
-/// Both arrays are in host memory. The labels are booleans, and no score is NaN.
-nb::dict areas_of(const nb::dict& views, const nb::dict& given) {
+using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+
+/// Integer labels as codes, in `buffer` unless they are bytes already. Null if any is neither 0 nor 1.
+template <class Word>
+const void* codes_of(const Word* labels, Index count, std::vector<std::int8_t>& buffer) {
+  constexpr bool narrows = sizeof(Word) > 1;
+  if (narrows) buffer.resize(count);
+  const Word all = vectorised([=, codes = buffer.data()] {
+    Word bits = 0;
+    SCORESWEEP_SIMD(reduction(| : bits))
+    for (Index row = 0; row < count; ++row) {
+      bits |= labels[row];
+      if constexpr (narrows) codes[row] = static_cast<std::int8_t>(labels[row]);
+    }
+    return bits;
+  });
+  if (all > 1) return nullptr;
+  return narrows ? static_cast<const void*>(buffer.data()) : labels;
+}
+
+/// Returns false, partway, unless every label is 0 or 1 and every score is finite.
+bool add_rows(Workspace& workspace, Tally<Count>& tally, const ArrayView& labels, const ArrayView& scores) {
+  std::vector<std::int8_t> buffer;
+  for (Index first = 0; first < scores.size; first += workspace.batch_cells()) {
+    ScoreBatch rows;
+    rows.rows = std::min(workspace.batch_cells(), scores.size - first);
+    const void* const codes = with_word(labels.type, [&]<class Word>(Word) {
+      return codes_of(static_cast<const Word*>(labels.data) + first, rows.rows, buffer);
+    });
+    if (codes == nullptr) return false;
+    Lane& lane = workspace.next_lane();
+    const Index bytes = bytes_of(scores.type);
+    rows.scores = {lane.backend().stage(static_cast<const std::byte*>(scores.data) + first * bytes, rows.rows * bytes),
+                   scores.type};
+    rows.codes = static_cast<const std::int8_t*>(lane.backend().stage(codes, rows.rows));
+    tally.add(lane, rows);
+    lane.backend().end_batch();
+  }
+  const Census census = tally.census();
+  const Codec& codec = tally.layout().codec;
+  return census.fault == Census::no_fault && std::isfinite(codec.value(census.first_key)) &&
+         std::isfinite(codec.value(census.last_key));
+}
+
+/// The arrays are equally long, and the labels are integers. Both areas are NaN if `add_rows` does not take them.
+nb::dict areas_of(const HostArray& labels, int label_type, const HostArray& scores, int score_type,
+                  const nb::dict& given) {
   BinaryOptions options;
   take_options(given, options);
-  BatchReader reader(views);
-  BinaryBatch batch;
-  reader.read(batch);
-  const ArrayView labels = batch.labels, scores = batch.scores;
+  const auto view_of = [](const HostArray& array, int type) {
+    return ArrayView(array.data(), static_cast<Index>(array.size()), static_cast<DataType>(type));
+  };
   Sums<Count> sums;
-  unlocked([&] {
+  unlocked([&, labels = view_of(labels, label_type), scores = view_of(scores, score_type)] {
     Workspace workspace(options);
     const Codec codec(scores.type, Order::highest_first);
     Tally<Count> tally(workspace, {.codec = codec, .expected_cells = scores.size});
-    for (Index first = 0; first < scores.size; first += workspace.batch_cells()) {
-      Lane& lane = workspace.next_lane();
-      ScoreBatch rows;
-      rows.rows = std::min(workspace.batch_cells(), scores.size - first);
-      const auto staged = [&](const ArrayView& view) {
-        const Index bytes = bytes_of(view.type);
-        return lane.backend().stage(static_cast<const std::byte*>(view.data) + first * bytes, rows.rows * bytes);
-      };
-      rows.scores = {staged(scores), scores.type};
-      rows.codes = static_cast<const std::int8_t*>(staged(labels));
-      tally.add(lane, rows);
-      lane.backend().end_batch();
-    }
-    if (tally.census().fault != Census::no_fault) throw InputError("a score is NaN", "scores");
+    if (!add_rows(workspace, tally, labels, scores)) return;
     tally.sweep(SweepPlan::for_areas(codec), [&](const SweepResult<Count>& result) { sums = result.sum(0); });
   });
   nb::dict areas;

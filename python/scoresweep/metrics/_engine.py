@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._batch import Batch
-from .._memory import Values
+from .._memory import TYPE_NUMBERS, Values, is_packed
+from .._values import from_numpy
 
-_SMALL_CELLS = 1 << 15  # up to here, asking the system for its cores and memory would take longer than the work
-_SMALL = {"threads": 1, "memory": 1 << 32}
+
+def _host_resources(cells: int) -> dict[str, Any]:
+    return {"backend": "cpu" if _native.cpu_is_sooner(cells, 0, 0) else "auto"}
 
 
 def _resources(batch: Batch) -> dict[str, Any]:
-    if (device := batch.device()) is not None:
-        return {"devices": [device]}
-    cells = batch.cells()
-    backend = "cpu" if _native.cpu_is_sooner(cells, 0, 0) else "auto"
-    return {"backend": backend, **(_SMALL if cells <= _SMALL_CELLS else {})}
+    device = batch.device()
+    return _host_resources(batch.cells()) if device is None else {"devices": [device]}
 
 
 def evaluate(
@@ -46,13 +45,26 @@ def two_classes(truth: NDArray[Any], scores: Values, weights: NDArray[Any] | Non
     return evaluate(_native.Binary, [{"labels": truth, "scores": scores, "weights": weights}], **options)
 
 
+def _is_plain(array: Any) -> bool:
+    return type(array) is np.ndarray and array.ndim == 1 and array.dtype in TYPE_NUMBERS and is_packed(array)
+
+
+def plain_area(name: str, labels: Any, scores: Any) -> float:
+    """`roc_auc` or `average_precision` of packed NumPy vectors of integer 0s and 1s, and of finite scores.
+
+    It is NaN for anything else, so it needs no earlier check. Its sweep finds nothing but the areas.
+    """
+    if not (_is_plain(labels) and _is_plain(scores) and labels.dtype.kind in "biu" and labels.size == scores.size):
+        return math.nan
+    label_type, score_type = TYPE_NUMBERS[labels.dtype], TYPE_NUMBERS[scores.dtype]
+    return _native.areas_of(labels, label_type, scores, score_type, _host_resources(scores.size))[name]
+
+
 def area(name: str, truth: NDArray[np.bool_], scores: Values, weights: NDArray[Any] | None) -> float:
-    """`roc_auc` or `average_precision`, or NaN. Plain rows on the host take a sweep that finds nothing else."""
+    """`roc_auc` or `average_precision`, or NaN. The arrays have one shape, and scores on the host are finite."""
     if weights is None and isinstance(scores, np.ndarray):
-        batch = Batch(labels=truth, scores=scores)
-        views, _copies = batch.views({field: column.chunks[0] for field, column in batch.columns.items()}, 0)
-        batch.count_rows()
-        return _native.areas_of(views, _resources(batch))[name]
+        values = np.asarray(from_numpy(scores, "scores", text=False).values).ravel()
+        return plain_area(name, truth.ravel(), values if is_packed(values) else values.copy())
     found = two_classes(truth, scores, weights, only=["ranking"]).compute()[name]
     return math.nan if found is None else float(found)
 
