@@ -28,10 +28,14 @@ INPUT_ROW_BYTES = 5
 
 
 def cases_up_to(most_rows: int) -> list[Case]:
-    """A ladder of sizes for one kind of scores, and a small and a large size for each other kind and balance."""
+    """A ladder of sizes for one kind of scores, and a small and a large size for each other kind and balance.
+
+    Sorted scores, on which the race is closest, also get the sizes between.
+    """
     ladder = [Case("probabilities", 0.1, 10**power) for power in range(3, 10)]
     others = [(kind, 0.1) for kind in list(KINDS)[1:]] + [("probabilities", 0.001), ("probabilities", 0.5)]
     cases = ladder + [Case(kind, share, rows) for rows in (10**4, 10**7) for kind, share in others]
+    cases += [Case("sorted", 0.1, rows) for rows in (10**5, 10**6)]
     return [case for case in cases if case.rows <= most_rows]
 
 

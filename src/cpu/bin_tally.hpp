@@ -58,7 +58,8 @@ class BinTallier {
   template <class Bin>
   void sort(const Bin& bin, TallyBlock<Mass>& block) {
     if constexpr (!Form::valued) {
-      if (bin.stored_bits < 8 * int{sizeof(Entry)}) return sort_with_classes(bin, block);
+      const bool merges_quickly = block.areas_only && sizeof(Entry) < 8 && 4 * bin.size(true) < bin.size();
+      if (bin.stored_bits < 8 * int{sizeof(Entry)} && !merges_quickly) return sort_with_classes(bin, block);
     }
     Entry* const room = room_for(bin.size());
     const std::span<Entry> negatives = gather(bin, false, room), positives = gather(bin, true, room + negatives.size());
