@@ -185,9 +185,9 @@ def roc_auc_score(
     Of two classes the greater is positive. `max_fpr` gives McClish's standardised partial area. More classes need
     `multi_class`, and probabilities in the order of the sorted `labels`.
     """
-    if sample_weight is None and max_fpr is None:
-        if not math.isnan(area := _engine.plain_area("roc_auc", y_true, y_score)):
-            return area
+    is_usual = sample_weight is None and max_fpr is None
+    if is_usual and not math.isnan(area := _engine.plain_area("roc_auc", y_true, y_score)):
+        return area
     truth = Target(y_true, "y_true")
     require_rows(truth.shape)
     scores = scores_of(y_score)
@@ -226,9 +226,9 @@ def average_precision_score(
 
     It is a float, or with `average=None` one for each class or label.
     """
-    if sample_weight is None and pos_label == 1:
-        if not math.isnan(area := _engine.plain_area("average_precision", y_true, y_score)):
-            return area
+    is_usual = sample_weight is None and pos_label == 1
+    if is_usual and not math.isnan(area := _engine.plain_area("average_precision", y_true, y_score)):
+        return area
     truth = Target(y_true, "y_true")
     if truth.kind not in (BINARY, MULTICLASS, MULTILABEL):
         raise ValueError(f"{truth.kind} format is not supported")
