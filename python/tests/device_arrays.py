@@ -5,11 +5,11 @@ Each fills its memory on a stream of its own without waiting, so a consumer that
 
 import ctypes
 import functools
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+
+from scoresweep import _native
 
 HOST_TO_DEVICE, NON_BLOCKING, DL_CUDA = 1, 1, 2
 Pointer, Size = ctypes.c_void_p, ctypes.c_size_t
@@ -17,8 +17,10 @@ Pointer, Size = ctypes.c_void_p, ctypes.c_size_t
 
 @functools.cache
 def runtime():
-    loaded = re.search(r"/\S*libcudart\.so\S*", Path("/proc/self/maps").read_text())
-    return ctypes.CDLL(loaded[0]) if loaded else pytest.skip("this build links the CUDA runtime statically")
+    """Found in the order in which the extension's own calls are bound, since PyTorch may have loaded another copy."""
+    scopes = ctypes.CDLL(None), ctypes.CDLL(_native.__file__)
+    found = [scope for scope in scopes if hasattr(scope, "cudaSetDevice")]
+    return found[0] if found else pytest.skip("this build links the CUDA runtime statically")
 
 
 def call(name, *arguments):
