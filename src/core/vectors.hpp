@@ -8,7 +8,7 @@ namespace scoresweep::detail {
 #if defined(__x86_64__) && !defined(__CUDACC__)
 
 #define SCORESWEEP_X86
-#define SCORESWEEP_AVX512 gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512vbmi2,bmi2,popcnt")
+#define SCORESWEEP_AVX512 gnu::target("avx512f,avx512vl,avx512bw,avx512dq,bmi2,popcnt")
 
 /// Setting SCORESWEEP_NO_AVX2 runs the baseline code on any machine, so that tests reach it.
 inline bool has_avx2() {
@@ -16,11 +16,11 @@ inline bool has_avx2() {
   return has;
 }
 
-/// VBMI2 marks the processors, from Ice Lake and Zen 4 on, that do not slow down for wide vectors.
+/// The parts that every processor from Skylake and Zen 4 on has, if it has any.
 inline bool has_avx512() {
-  static const bool has = has_avx2() && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl") &&
-                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("bmi2") && std::getenv("SCORESWEEP_NO_AVX512") == nullptr;
+  static const bool has = has_avx2() && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("bmi2") &&
+                          std::getenv("SCORESWEEP_NO_AVX512") == nullptr;
   return has;
 }
 

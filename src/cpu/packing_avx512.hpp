@@ -168,30 +168,28 @@ template <class Word>
   return slot;
 }
 
-/// Bytes are compressed 32 slots at a time, and only those kept are widened.
+/// Bytes are compressed 16 slots at a time, each in a word with its place, and only those kept are widened.
 [[SCORESWEEP_AVX512]] inline Index add_slots(TallyBlock<Count>& block, Key first, const std::uint8_t* positives_at,
                                              const std::uint8_t* negatives_at, Index slot, Index end) {
-  constexpr int stride = 32;
-  alignas(64) std::array<std::uint16_t, TallyBlock<Count>::capacity> places, tied;
+  constexpr int stride = 16;
+  alignas(64) std::array<std::uint32_t, TallyBlock<Count>::capacity> words;
   const __m512i base = all(first + slot);
-  __m512i own_places = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12,
-                                        11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  __m512i places = _mm512_slli_epi32(_mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), 16);
   const int start = block.size, room = block.capacity - start;
   int count = 0;
   for (end = lesser<Index>(end, slot + UINT16_MAX); slot + stride <= end && count + stride <= room; slot += stride) {
-    const __m512i rows = _mm512_cvtepu8_epi16(_mm256_loadu_epi8(positives_at + slot)) |
-                         _mm512_slli_epi16(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(negatives_at + slot)), 8);
-    const __mmask32 kept = _mm512_test_epi16_mask(rows, rows);
-    _mm512_storeu_si512(&places[count], _mm512_maskz_compress_epi16(kept, own_places));
-    _mm512_storeu_si512(&tied[count], _mm512_maskz_compress_epi16(kept, rows));
-    own_places = _mm512_add_epi16(own_places, _mm512_set1_epi16(stride));
+    const __m512i rows = _mm512_cvtepu8_epi32(_mm_loadu_epi8(positives_at + slot)) |
+                         _mm512_slli_epi32(_mm512_cvtepu8_epi32(_mm_loadu_epi8(negatives_at + slot)), 8);
+    const __mmask16 kept = _mm512_test_epi32_mask(rows, rows);
+    _mm512_storeu_si512(&words[count], _mm512_maskz_compress_epi32(kept, rows | places));
+    places = _mm512_add_epi32(places, _mm512_set1_epi32(stride << 16));
     count += std::popcount(kept);
   }
   for (int i = 0; i < count; i += lanes) {
-    const __m512i rows = widened(first_lanes(count - i), &tied[i]);
-    _mm512_storeu_si512(&block.keys[start + i], base + widened(first_lanes(count - i), &places[i]));
-    _mm512_storeu_si512(&block.positives[start + i], rows & all(UINT8_MAX));
-    _mm512_storeu_si512(&block.negatives[start + i], _mm512_srli_epi64(rows, 8));
+    const __m512i own = widened(first_lanes(count - i), &words[i]);
+    _mm512_storeu_si512(&block.keys[start + i], base + _mm512_srli_epi64(own, 16));
+    _mm512_storeu_si512(&block.positives[start + i], own & all(UINT8_MAX));
+    _mm512_storeu_si512(&block.negatives[start + i], _mm512_srli_epi64(own, 8) & all(UINT8_MAX));
   }
   block.size = start + count;
   return slot;
