@@ -39,11 +39,12 @@ def cases_up_to(most_rows: int) -> list[Case]:
     return [case for case in cases if case.rows <= most_rows]
 
 
-def fits(place: int, case: Case, lines: list[Line]) -> bool:
-    """Whether the contender's memory for its largest case so far, scaled to this one, is free."""
-    known = [(line.case.rows, outcome.peak_bytes) for line in lines if (outcome := line.outcomes[place])]
-    rows, peak = max(known, default=(1, 0))
-    return case.rows * (INPUT_ROW_BYTES + peak / rows) < 0.8 * status_bytes("/proc/meminfo", "MemAvailable")
+def fits(place: int, case: Case, lines: list[Line], longest: float) -> bool:
+    """Whether the contender's largest case so far, scaled to this one, fits the free memory and `longest` seconds."""
+    known = [(line.case.rows, one.peak_bytes, one.seconds) for line in lines if (one := line.outcomes[place])]
+    rows, peak, seconds = max(known, default=(1, 0, 0))
+    free = 0.8 * status_bytes("/proc/meminfo", "MemAvailable")
+    return case.rows * (INPUT_ROW_BYTES + peak / rows) < free and seconds * case.rows / rows < longest
 
 
 def save_rows(case: Case, folder: Path) -> float:
@@ -57,6 +58,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("--most-rows", type=float, default=1e9)
     parser.add_argument("--patience", type=float, default=1, help="seconds of turns for each contender and case")
+    parser.add_argument("--longest", type=float, default=180, help="skip a turn that would take more seconds")
     parser.add_argument("--page", type=Path, default=Path("docs/performance.md"))
     arguments = parser.parse_args()
     lines: list[Line] = []
@@ -68,7 +70,7 @@ def main() -> int:
             line = Line(case, save_rows(case, folder), [])
             for place, (one, pool) in enumerate(zip(CONTENDERS, pools)):
                 outcome: Outcome | None = None
-                if fits(place, case, lines):
+                if fits(place, case, lines, arguments.longest):
                     outcome = pool.submit(measure, place, folder, arguments.patience).result()
                     tolerance = OUR_TOLERANCE if one.is_ours else PEER_TOLERANCE
                     if one.package != "numpy" and not math.isclose(outcome.auc, line.auc, rel_tol=0, abs_tol=tolerance):
