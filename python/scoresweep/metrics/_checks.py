@@ -108,12 +108,10 @@ def checked(**allowed: list[Allowed]) -> Callable[[Callable[Parameters, Result]]
         @functools.wraps(function)
         def checking(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
             for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
-                if type(value) is not np.ndarray or name not in take_arrays:
-                    check(name, value)
+                check(name, value)
             return function(*args, **kwargs)
 
         positional = list(rules)[: function.__code__.co_argcount]
-        take_arrays = {name for name, rule in rules.items() if ARRAY in rule}
         return checking
 
     return decorate
