@@ -22,25 +22,35 @@ bool is_short(Weight weight) { return weight.low == 0 && weight.rows == 1; }
 /// How a class of a tie is written, in a block whose weights have their squares.
 enum MassKind : std::uint8_t { no_rows, one_row, any_rows };
 
-/// How a block writes the weights of single rows: as a `real`, or in so many bytes.
-enum class Width : std::uint8_t { varint = 0, float32 = 4, float64 = 8 };
+/// How a block writes the weights of single rows: as a `real`, or in so many bytes; or all its weights as integers.
+enum class Width : std::uint8_t { varint = 0, whole = 1, float32 = 4, float64 = 8 };
+
+bool is_whole(const Weight& weight) {
+  const auto fits = [](double part) {
+    return part >= 0 && part < 0x1p53 && to_double(static_cast<Count>(part)) == part;
+  };
+  return weight.low == 0 && fits(weight.high) && fits(weight.squares) && fits(weight.rows);
+}
 
 Width narrowest_width(std::span<const TallyEntry<Weight>> entries) {
   Index rows = 0, varint_bytes = 0;
-  bool are_floats = true;
+  bool are_floats = true, are_whole = true;
   for (const TallyEntry<Weight>& entry : entries) {
     for (const Weight& weight : {entry.tied.positives, entry.tied.negatives}) {
+      are_whole = are_whole && is_whole(weight);
       if (!is_short(weight)) continue;
       ++rows;
       varint_bytes += ceil_div(std::bit_width(varint_of(weight.high)), 7);
       are_floats = are_floats && weight.high <= FLT_MAX && static_cast<float>(weight.high) == weight.high;
     }
   }
+  if (are_whole) return Width::whole;
   const Width fixed = are_floats ? Width::float32 : Width::float64;
   return varint_bytes <= rows * static_cast<Index>(fixed) ? Width::varint : fixed;
 }
 
 void put_one_row(std::uint8_t*& out, double weight, Width width) {
+  if (width == Width::whole) return put_varint(out, static_cast<std::uint64_t>(weight));
   if (width == Width::varint) return put_varint(out, varint_of(weight));
   const std::uint64_t bits = width == Width::float32 ? reinterpret_bits<std::uint32_t>(static_cast<float>(weight))
                                                      : reinterpret_bits<std::uint64_t>(weight);
@@ -49,6 +59,7 @@ void put_one_row(std::uint8_t*& out, double weight, Width width) {
 }
 
 Weight read_one_row(Reader& in, Width width) {
+  if (width == Width::whole) return weight_of_rows(1, to_double(in.number()));
   if (width == Width::varint) return weight_of_rows(1, in.real());
   return weight_of_rows(1, width == Width::float32 ? in.fixed<float>() : in.fixed<double>());
 }
@@ -59,7 +70,11 @@ void put_weight(std::uint8_t*& out, Weight weight, Width width) {
   *out++ = kind;
   if (kind == one_row) put_one_row(out, weight.high, width);
   if (kind != any_rows) return;
-  for (const double part : {weight.high, weight.low, weight.squares, weight.rows}) put_varint(out, varint_of(part));
+  if (width == Width::whole) {
+    for (const double part : {weight.high, weight.squares, weight.rows}) put_varint(out, static_cast<Count>(part));
+  } else {
+    for (const double part : {weight.high, weight.low, weight.squares, weight.rows}) put_varint(out, varint_of(part));
+  }
 }
 
 /// A block of an earlier version has no width.
@@ -69,6 +84,7 @@ WeightT read_weight(Reader& in, std::optional<Width> width) {
     if (width) {
       const Index kind = in.number_below(any_rows + 1);
       if (kind != any_rows) return kind == one_row ? read_one_row(in, *width) : Weight{};
+      if (width == Width::whole) return {to_double(in.number()), 0, to_double(in.number()), to_double(in.number())};
     }
   }
   return in.mass<WeightT>(width.has_value());
@@ -125,7 +141,7 @@ void decode_entries(std::span<const std::uint8_t> bytes, std::vector<TallyEntry<
   }
   std::optional<Width> width;
   if (is_weight<WeightT> && bytes.size() > 2 && bytes.front() == squares_mark) width = static_cast<Width>(bytes[1]);
-  if (width && width != Width::varint && width != Width::float32 && width != Width::float64) throw Malformed{};
+  if (width && width > Width::whole && width != Width::float32 && width != Width::float64) throw Malformed{};
   Reader in(bytes.subspan(width ? 2 : 0));
   Position at;
   for (bool first = true; !in.done(); first = false) {
