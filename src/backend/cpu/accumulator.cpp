@@ -14,9 +14,16 @@ constexpr Index pair_tile_rows = 1024;
 template <class WeightT>
 struct ThreadSums {
   std::vector<WeightT> sums;
-  std::vector<std::uint8_t> low_bytes;  ///< Of the counts of a confusion matrix, still to be added to `sums`.
+  /// Of the counts of a confusion matrix, still to be added to `sums`. The diagonal, which has most rows, is moved to
+  /// the end, where it fits the first-level cache.
+  std::vector<std::uint8_t> low_bytes;
   RowStats row_stats;
 };
+
+/// The cell that a place in `low_bytes` stands for.
+Index cell_of(Index place, Index classes) {
+  return place < classes * classes ? place : (place - classes * classes) * (classes + 1);
+}
 
 /// Counts rows that have no weights, unless one is unusable. Rows go to `low_bytes`, which for a thousand classes
 /// nearly fit the second-level cache, and carry from there into `cells`.
@@ -33,7 +40,7 @@ bool count_if_clean(const PairBatch& batch, Index begin, Index end, std::uint8_t
     SCORESWEEP_SIMD(reduction(| : signs))
     for (int row = 0; row < rows; ++row) {
       signs |= actual[row] | predicted[row];
-      out[row] = actual[row] * stride + predicted[row];
+      out[row] = (actual[row] == predicted[row] ? stride : actual[row]) * stride + predicted[row];
     }
     return signs < 0;
   });
@@ -42,7 +49,7 @@ bool count_if_clean(const PairBatch& batch, Index begin, Index end, std::uint8_t
     __builtin_prefetch(low_bytes + places[row + rows_ahead], 1);
     const std::int32_t place = places[row];
     if (++low_bytes[place] == 0) [[unlikely]]
-      cells[place] += 256;
+      cells[cell_of(place, batch.classes)] += 256;
   };
   // The next tile arrives while this one is counted, past the second-level cache, which is left to `low_bytes`.
   constexpr int line_rows = 16;
@@ -96,7 +103,7 @@ void add_rows(const PairBatch& batch, Index begin, Index end, ThreadSums<WeightT
   for (Index first = begin; first < end; first += pair_tile_rows) {
     const Index stop = lesser(end, first + pair_tile_rows);
     if constexpr (!is_weight<WeightT>) {
-      own.low_bytes.resize(own.sums.size());
+      own.low_bytes.resize(own.sums.size() + batch.classes);
       const auto count = batch.actual.type == DataType::i8 ? count_if_clean<std::int8_t> : count_if_clean<std::int32_t>;
       if (batch.actual.type == batch.predicted.type &&
           count(batch, first, stop, own.low_bytes.data(), own.sums.data())) {
@@ -180,8 +187,8 @@ class CpuAccumulator final : public Accumulator<WeightT> {
     std::vector<WeightT> all(slots_);
     for (const ThreadSums<WeightT>& own : per_thread_) {
       for (std::size_t slot = 0; slot < own.sums.size(); ++slot) all[slot] += own.sums[slot];
-      for (std::size_t slot = 0; slot < own.low_bytes.size(); ++slot)
-        all[slot] += weight_of<WeightT>(own.low_bytes[slot], 1);
+      for (Index place = 0, places = std::ssize(own.low_bytes); place < places; ++place)
+        all[cell_of(place, places - slots_)] += weight_of<WeightT>(own.low_bytes[place], 1);
     }
     return all;
   }

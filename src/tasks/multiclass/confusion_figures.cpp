@@ -58,13 +58,15 @@ void set_agreement(MulticlassFigures& figures) {
 }
 
 /// The disagreement expected by chance is found from the margins in one pass, not over all K x K cells.
-void set_weighted_kappas(MulticlassFigures& figures, long double all) {
-  long double linear = 0, quadratic = 0;
-  for (const ConfusionCell& cell : figures.confusion_matrix) {
-    const auto distance = static_cast<long double>(std::abs(cell.actual - cell.predicted));
-    const long double moment = exactly(cell.count) * distance;
+template <class WeightT>
+void set_weighted_kappas(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, long double all) {
+  std::vector<WeightT> by_distance(figures.classes.size());
+  for (const Pair<WeightT>& pair : pairs) by_distance[std::abs(pair.actual - pair.predicted)] += pair.weight;
+  long double linear = 0, quadratic = 0, distance = 0;
+  for (const WeightT& weight : by_distance) {
+    const long double moment = exactly(number_of(weight)) * distance;
     linear += moment;
-    quadratic += moment * distance;
+    quadratic += moment * distance++;
   }
   /// The weight of the classes passed, times their distance to the power of 0, 1 and 2.
   struct Moments {
@@ -143,7 +145,7 @@ void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>&
   for (const ClassFigures& one : figures.per_class)
     figures.no_information_rate = std::fmax(figures.no_information_rate, one.prevalence);
   set_agreement(figures);
-  set_weighted_kappas(figures, exactly(number_of(all)));
+  set_weighted_kappas(figures, pairs, exactly(number_of(all)));
   figures.accuracy_ci = share_interval(right, without(all, right), options.confidence);
   if constexpr (!is_weight<WeightT>) {
     if (all > 0)
