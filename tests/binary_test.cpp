@@ -102,6 +102,37 @@ void check_extremes(const BinaryOptions& options) {
   expect_reference(evaluate(options, sample.batch()), rows_of(sample));
 }
 
+// Full buckets of float32 are folded from their moments, and the same scores as float64 one step at a time.
+TEST(CpuBuckets, MomentsGiveTheSumsOfTheSteps) {
+  constexpr std::size_t rows = 540'000;
+  const std::vector<float> starts{1e-30F, 3e-9F, 0.003F, 0.124F, 0.26F, 0.49F, 0.74F, 0.93F, 0.996F};
+  for (const bool logits : {false, true}) {
+    Sample sample = probabilities(rows, 1e9, 7, logits ? 0.05 : 0.4);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const float start = starts[row % starts.size()], spread = row % 5000 == 0 ? 0 : sample.scores[row] / 300;
+      sample.scores[row] = (logits ? 24 * start - 12 : start) * (1 + spread);
+    }
+    std::fill_n(sample.scores.begin(), 182, 0.26001F);  // more than is folded so, and less than a byte holds
+    const std::vector<double> wide(sample.scores.begin(), sample.scores.end());
+    for (const bool lower_is_positive : {false, true}) {
+      BinaryOptions chosen;
+      chosen.backend = BackendChoice::cpu;
+      chosen.logits = logits;
+      chosen.lower_is_positive = lower_is_positive;
+      for (const bool ranking : {true, false}) {  // without its searches, nearly every bucket is folded whole
+        chosen.only.ranking = chosen.only.confusion = ranking;
+        const BinaryReport got = binary(sample.labels, sample.scores, chosen),
+                           want = binary(sample.labels, wide, chosen);
+        EXPECT_EQ(got.distinct_scores, want.distinct_scores);
+        for (const auto figure : {&BinaryReport::roc_auc, &BinaryReport::roc_auc_se, &BinaryReport::roc_auc_p_value,
+                                  &BinaryReport::average_precision, &BinaryReport::log_loss, &BinaryReport::brier,
+                                  &BinaryReport::mean_score, &BinaryReport::ece})
+          EXPECT_AGREES(got.*figure, want.*figure);
+      }
+    }
+  }
+}
+
 TEST_P(Binary, OrdersTheExtremesOfEveryType) {
   std::apply([&](auto... zeros) { (check_extremes<decltype(zeros)>(options()), ...); },
              std::tuple<float, double, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,

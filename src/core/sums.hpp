@@ -163,7 +163,7 @@ SCORESWEEP_HOST_DEVICE inline double partial_area_term(Counts<double> tied, doub
 
 /// What rows of so much `weight` add to the calibration sums. No weight adds no loss, even if each row's is infinite.
 SCORESWEEP_HOST_DEVICE inline Forecast forecast_terms(double weight, Forecast each) {
-  return {weight * each.probability, weight > 0 ? weight * each.loss : 0.0, weight * each.squared_error};
+  return {weight * each.probability, weight != 0 ? weight * each.loss : 0.0, weight * each.squared_error};
 }
 
 // A step is folded in parts, so that a kernel can give a whole warp the same part.

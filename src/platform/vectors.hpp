@@ -12,7 +12,8 @@ namespace scoresweep::detail {
 
 /// Setting SCORESWEEP_NO_AVX2 runs the baseline code on any machine, so that tests reach it.
 inline bool has_avx2() {
-  static const bool has = __builtin_cpu_supports("avx2") && std::getenv("SCORESWEEP_NO_AVX2") == nullptr;
+  static const bool has =
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && std::getenv("SCORESWEEP_NO_AVX2") == nullptr;
   return has;
 }
 

@@ -108,25 +108,34 @@ Forecast forecasts_of(const FoldPlan& plan, bool positive, const Key* keys, cons
 }  // namespace
 
 template <class WeightT>
+[[gnu::noinline]] void fold_positives(Sums<WeightT>& sums, const FoldPlan& plan, const PositiveSteps<WeightT>& steps,
+                                      Counts<WeightT>& above, const Counts<WeightT>& total) {
+  vectorised([&] {
+    fold_all_pairs(sums, steps, above, total);
+    fold_precisions(sums, plan, steps, above, to_double(total.negatives));
+    above += steps.counts;
+    sums.counts += steps.counts;
+    if (plan.link != Link::none)
+      sums.add(forecasts_of(plan, true, steps.keys.data(), steps.positives.data(), steps.size));
+  });
+}
+
+template <class WeightT>
 void fold_block(Sums<WeightT>& sums, const FoldPlan& plan, const TallyBlock<WeightT>& block, int begin, int end,
                 Counts<WeightT>& above, const Counts<WeightT>& total) {
   static thread_local PositiveSteps<WeightT> kept;  // since making one zeroes it
   PositiveSteps<WeightT>& steps = kept;
   pack_positives(block, begin, end, steps);
+  fold_positives(sums, plan, steps, above, total);
+  sums.steps += end - begin;
   vectorised([&] {
-    fold_all_pairs(sums, steps, above, total);
-    fold_precisions(sums, plan, steps, above, to_double(total.negatives));
     if constexpr (!is_weight<WeightT>) sums.variance.untied += untied_in(block, begin, end, to_double(total.both()));
-    above += steps.counts;
-    sums.counts += steps.counts;
-    sums.steps += end - begin;
-    if (plan.link == Link::none) return;
-    sums.add(forecasts_of(plan, true, steps.keys.data(), steps.positives.data(), steps.size));
-    if (!is_zero(steps.counts.negatives))
+    if (plan.link != Link::none && !is_zero(steps.counts.negatives))
       sums.add(forecasts_of(plan, false, &block.keys[begin], &block.negatives[begin], end - begin));
   });
 }
 
+SCORESWEEP_FOR_BOTH_WEIGHTS(fold_positives);
 SCORESWEEP_FOR_BOTH_WEIGHTS(fold_block);
 
 }  // namespace scoresweep::detail::cpu

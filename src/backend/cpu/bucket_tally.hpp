@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 
+#include "backend/cpu/byte_table.hpp"
 #include "backend/cpu/lists/list_entries.hpp"
 #include "backend/cpu/lists/page.hpp"
 #include "backend/cpu/packing.hpp"
@@ -38,10 +39,17 @@ class BucketTallier {
   template <class Bucket>
   void count(const Bucket& bucket, TallyBlock<WeightT>& block) {
     if constexpr (!Form::valued) {
-      if (count_in_bytes(bucket, block)) return;
+      if (count_in_bytes(bucket)) return bytes_.move_to(block, bucket.first_key);
       if (bucket.size() <= UINT32_MAX) return count_in(counters_, bucket, block);
     }
     count_in(weights_, bucket, block);
+  }
+
+  /// As KeyRanges::fold, for rows that count once and lie in one section.
+  template <class Bucket>
+  bool fold(const Bucket& bucket, const FoldPlan& plan, const RangeOffset<Count>& at, Sums<Count>& sums) {
+    return ByteTable::can_fold(plan, bucket.first_key, Index{1} << bucket.stored_bits) && count_in_bytes(bucket) &&
+           bytes_.fold(sums, plan, bucket.first_key, at);
   }
 
   template <class Bucket>
@@ -148,22 +156,22 @@ class BucketTallier {
     empty_into(block, table, bucket.first_key);
   }
 
-  /// A class's table of bytes fits the first-level cache. Returns false, having added nothing, if a byte is too small.
+  /// A class's table of bytes fits the first-level cache. Returns false, with the table empty, if a byte is too small.
   template <class Bucket>
-  bool count_in_bytes(const Bucket& bucket, TallyBlock<WeightT>& block) {
+  bool count_in_bytes(const Bucket& bucket) {
     constexpr Index most_mean_ties = 64;
     const Index slots = Index{1} << bucket.stored_bits;
     if (bucket.size() > most_mean_ties * slots) return false;
-    bytes_.resize(2 * slots);
+    bytes_.resize(slots);
     bool overflowed = false;
     for (const bool positive : {false, true}) {
       if (const Page* const page = bucket.page(positive)) {
         overflowed = overflowed || !page->fits_bytes();
-        if (!overflowed) page->copy_to(&bytes_[positive ? slots : 0]);
+        if (!overflowed) page->copy_to(bytes_.of(positive));
       }
       bucket.visit(positive, [&](std::span<const Entry> chunk) {
         if (overflowed) return;
-        std::uint8_t* const counters = &bytes_[positive ? slots : 0];
+        std::uint8_t* const counters = bytes_.of(positive);
 #pragma GCC unroll 4
         for (const Entry entry : chunk) {
           if (++counters[entry] != 0) [[likely]]
@@ -173,16 +181,24 @@ class BucketTallier {
         }
       });
     }
-    overflowed ? bytes_.clear() : empty_into(block, bytes_, bucket.first_key);
+    if (overflowed) bytes_.clear();
     return !overflowed;
   }
 
   template <class Counter>
   static void empty_into(TallyBlock<WeightT>& block, std::vector<Counter>& table, Key first_key) {
-    constexpr Index stretch = 8192 / sizeof(Counter);  // cleared while it is still in the cache
+    constexpr Index stretch = (Form::valued ? 8192 : 2048) / sizeof(Counter);  // cleared while it is still in the cache
     const Index slots = std::ssize(table) / 2;
     for (Index first = 0; first < slots; first += stretch) {
       const Index count = std::min(stretch, slots - first);
+      if constexpr (!Form::valued) {  // a table of wide counters is often a few large ties
+        const bool has_rows = vectorised([count, negatives = &table[first], positives = &table[slots + first]] {
+          Counter any = 0;
+          for (Index i = 0; i < count; ++i) any |= negatives[i] | positives[i];
+          return any != 0;
+        });
+        if (!has_rows) continue;
+      }
       add_table(block, first_key + first, &table[slots + first], &table[first], count);
       for (const Index start : {first, slots + first})
         std::memset(static_cast<void*>(&table[start]), 0, count * sizeof(Counter));
@@ -250,7 +266,7 @@ class BucketTallier {
   Index capacity_ = 0;
   std::vector<std::uint64_t> spare_;
   std::vector<Index> ends_;
-  std::vector<std::uint8_t> bytes_;
+  ByteTable bytes_;
   std::vector<std::uint32_t> counters_;
   std::vector<WeightT> weights_;
   PositiveRanks<WeightT> ranks_;

@@ -290,6 +290,7 @@ void trace_ranges(const KeyRanges<WeightT>& key_ranges, const Thinning& thinning
   };
   const auto trace_task = [&](Index task, int worker, Index part, bool alone) {
     TallyBlock<WeightT> block;
+    block.areas_only = thinning.positives_only;
     for (Index key_range = schedule.task_starts[task]; key_range < schedule.task_starts[task + 1]; ++key_range) {
       const Counts<WeightT> total = schedule.totals[schedule.place[key_range]];
       Counts<WeightT> above = schedule.above[key_range];

@@ -41,6 +41,15 @@ struct TallyBlock {
     positives[size] = rows.positives;
     negatives[size++] = rows.negatives;
   }
+
+  /// Adds rows, if there are any, whose key is greater than the last one.
+  void add_new(Key key, const Counts<WeightT>& rows) {
+    if (size == capacity) flush();
+    keys[size] = key;
+    positives[size] = rows.positives;
+    negatives[size] = rows.negatives;
+    size += static_cast<int>(!is_zero(rows.both()));
+  }
 };
 
 }  // namespace scoresweep::detail::cpu

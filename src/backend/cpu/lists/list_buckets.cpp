@@ -103,30 +103,36 @@ class ListBuckets final : public Buckets<typename Form::WeightT> {
     key_ranges.read = [&](const KeyRange<WeightT>& key_range, int worker, TallyBlock<WeightT>& block) {
       const Bucket bucket = bucket_at(key_range.start);
       const bool paged = bucket.page(false) != nullptr || bucket.page(true) != nullptr;
-      if (!paged && block.areas_only &&
+      const bool scans = block.areas_only && may_page && has_avx2();
+      const bool dense = paged || (counts() && key_range.size >= (Index{1} << shift_) / sparseness(scans));
+      if (!paged && !(scans && dense) && block.areas_only &&
           bucket.size(true) <= std::min(key_range.size / StoreLayout::rareness, most_ranked))
         return talliers[worker].rank(bucket, block);
       if constexpr (may_count) {
-        if (paged || (counts() && key_range.size >= (Index{1} << shift_) / sparseness()))
-          return talliers[worker].count(bucket, block);
+        if (dense) return talliers[worker].count(bucket, block);
       }
       talliers[worker].sort(bucket, block);
     };
     std::vector<std::unique_ptr<RoundedFolder>> folders(threads);
-    if constexpr (std::is_same_v<Form, ShortKeyAndWeight>) {
-      key_ranges.fold = [&](const KeyRange<Weight>& key_range, int worker, const SweepPlan& plan,
-                            const RangeOffset<Weight>& at, std::span<Sums<Weight>> sums) {
+    key_ranges.fold = [&](const KeyRange<WeightT>& key_range, [[maybe_unused]] int worker, const SweepPlan& plan,
+                          const RangeOffset<WeightT>& at, std::span<Sums<WeightT>> sums) {
+      if (!counts()) return false;
+      const Bucket bucket = bucket_at(key_range.start);
+      const Cuts cuts = plan.cuts_at(plan.cuts.data());
+      const Index section = cuts.section_of(0, bucket.first_key);
+      if (section != cuts.section_of(0, bucket.first_key + stored_mask())) return false;
+      if constexpr (std::is_same_v<Form, ShortKeyAndWeight>) {
         constexpr Index least_rows = 64;
-        const Bucket bucket = bucket_at(key_range.start);
-        const Cuts cuts = plan.cuts_at(plan.cuts.data());
-        const Index section = cuts.section_of(0, bucket.first_key);
-        if (key_range.size < least_rows || section != cuts.section_of(0, bucket.first_key + stored_mask()))
-          return false;
+        if (key_range.size < least_rows) return false;
         if (!folders[worker]) folders[worker] = std::make_unique<RoundedFolder>();
         folders[worker]->fold(bucket, key_range.counts, plan, at, sums[section]);
         return true;
-      };
-    }
+      } else if constexpr (may_page) {
+        return key_range.size >= (Index{1} << shift_) / sparseness(true) &&
+               talliers[worker].fold(bucket, plan, at, sums[section]);
+      }
+      return false;
+    };
     visit(key_ranges);
   }
 
@@ -265,8 +271,9 @@ class ListBuckets final : public Buckets<typename Form::WeightT> {
   }
   bool staged() const { return by_key_ && chunk_bytes_ >= least_staged_chunk_bytes; }
   bool counts() const { return may_count && by_key_ && shift_ <= counted_bits; }
-  /// A list with fewer rows than one in this many slots is quicker to sort.
-  static int sparseness() { return !Form::valued && has_avx512() ? 32 : 8; }
+  /// A list with fewer rows than one in this many slots is quicker to sort. A table that is only `scanned` for its
+  /// positives costs least.
+  static int sparseness(bool scanned) { return scanned ? 64 : !Form::valued && has_avx512() ? 32 : 8; }
   Key stored_mask() const { return by_key_ ? (Key{1} << shift_) - 1 : ~Key{0}; }
 
   StagedLists<Entry>& of_thread(int worker) {

@@ -21,11 +21,12 @@ namespace scoresweep::detail::cpu {
 template <class Entry>
 class StagedLists {
  public:
-  /// Without `staged` there is no table, and entries go straight to their lists.
+  /// Without `staged` there is no table, and entries go straight to their lists. With it, `lists` is a power of two.
   StagedLists(Index lists, Index chunk_bytes, bool staged)
       : lists_(lists, chunk_bytes),
         lines_(staged ? map_huge_pages(lists * line_bytes) : nullptr),
-        waiting_(staged ? lists : 0) {}
+        waiting_(staged ? lists : 0),
+        half_(static_cast<std::uint32_t>(lists / 2)) {}
 
   /// Appends `entry_at(i)` to list `list_at(i)`, for each i below `count`, which is at most `tile_rows`. With the
   /// table, it fetches `upcoming` meanwhile.
@@ -35,10 +36,10 @@ class StagedLists {
     constexpr Index rows_ahead = 32, stride = 8;
     std::array<std::uint32_t, tile_rows + rows_ahead> lists;
     std::array<Entry, tile_rows> entries;
-    vectorised([=, lists = lists.data(), entries = entries.data()] {
+    vectorised([=, lists = lists.data(), entries = entries.data(), half = half_] {
       SCORESWEEP_SIMD()
       for (Index i = 0; i < count; ++i) {
-        lists[i] = static_cast<std::uint32_t>(list_at(i));
+        lists[i] = place_among(static_cast<std::uint32_t>(list_at(i)), half);
         entries[i] = entry_at(i);
       }
     });
@@ -62,22 +63,23 @@ class StagedLists {
   template <class EntryAt>
   void append_to(Index list, Index begin, Index end, EntryAt entry_at) {
     if (!lines_) return lists_.append_to(list, begin, end, entry_at);
+    const Index place = place_of(list);
     for (Index count = 0; begin < end; begin += count) {
       const Index before = waiting_in(list);
       count = lesser(end - begin, line_entries - before);
-      Entry* const out = line(list) + before;
+      Entry* const out = line(place) + before;
       if (count == line_entries) {  // which the compiler can then copy as vectors
         for (Index i = 0; i < line_entries; ++i) out[i] = entry_at(begin + i);
       } else {
         for (Index i = 0; i < count; ++i) out[i] = entry_at(begin + i);
       }
-      waiting_[list] = static_cast<Waiting>(before + count);
-      if (before + count == line_entries) set_aside(list);
+      waiting_[place] = static_cast<Waiting>(before + count);
+      if (before + count == line_entries) set_aside(place);
     }
   }
 
   void push(Index list, Entry entry) {
-    if (lines_) return stage(line(0), waiting_.data(), list, entry);
+    if (lines_) return stage(line(0), waiting_.data(), place_of(list), entry);
     *lists_.extend(list, 1) = entry;
   }
 
@@ -97,16 +99,17 @@ class StagedLists {
   /// Makes the flag of each list that holds anything nonzero.
   void mark_used(std::span<std::uint8_t> flags) const {
     lists_.mark_used(flags);
-    std::ranges::transform(flags, waiting_, flags.begin(), [](std::uint8_t flag, Waiting waiting) {
-      return flag | static_cast<std::uint8_t>(waiting);
-    });
+    for (std::size_t pair = 0, half = waiting_.size() / 2; pair < half; ++pair) {
+      flags[2 * pair] |= static_cast<std::uint8_t>(waiting_[pair]);
+      flags[2 * pair + 1] |= static_cast<std::uint8_t>(waiting_[half + pair]);
+    }
   }
 
   /// Calls `visit` with each part of a list, as a span.
   template <class Visitor>
   void visit(Index list, Visitor visit) const {
     lists_.visit(list, visit);
-    if (waiting_in(list) > 0) visit(std::span<const Entry>(line(list), waiting_in(list)));
+    if (waiting_in(list) > 0) visit(std::span<const Entry>(line(place_of(list)), waiting_in(list)));
   }
 
   Index bytes() const { return lists_.bytes() + std::ssize(waiting_) * (line_bytes + 1); }
@@ -116,22 +119,28 @@ class StagedLists {
   static constexpr Index line_entries = line_bytes / sizeof(Entry);
   static constexpr int most_full = 32;
 
-  Entry* line(Index list) const { return static_cast<Entry*>(lines_.get()) + list * line_entries; }
-  Index waiting_in(Index list) const { return lines_ ? static_cast<Index>(waiting_[list]) : 0; }
+  /// Where a list waits in the table. One class has most of the rows, and every other line would give it only half of
+  /// each cache, so the even lists come first.
+  static std::uint32_t place_among(std::uint32_t list, std::uint32_t half) { return list / 2 + (-(list % 2) & half); }
+  Index place_of(Index list) const { return place_among(static_cast<std::uint32_t>(list), half_); }
 
-  void stage(Entry* lines, Waiting* waiting, Index list, Entry entry) {
-    const auto before = static_cast<Index>(waiting[list]);
-    lines[list * line_entries + before] = entry;
-    waiting[list] = static_cast<Waiting>(before + 1);
+  Entry* line(Index place) const { return static_cast<Entry*>(lines_.get()) + place * line_entries; }
+  Index waiting_in(Index list) const { return lines_ ? static_cast<Index>(waiting_[place_of(list)]) : 0; }
+
+  void stage(Entry* lines, Waiting* waiting, Index place, Entry entry) {
+    const auto before = static_cast<Index>(waiting[place]);
+    lines[place * line_entries + before] = entry;
+    waiting[place] = static_cast<Waiting>(before + 1);
     if (before + 1 == line_entries) [[unlikely]]
-      set_aside(list);
+      set_aside(place);
   }
 
   /// Full lines are written many at once, so that the waits for their lists' ends and pages overlap.
-  [[gnu::noinline]] void set_aside(Index list) {
-    waiting_[list] = {};
+  [[gnu::noinline]] void set_aside(Index place) {
+    const Index list = 2 * (place & (half_ - 1)) + Index{place >= half_};
+    waiting_[place] = {};
     lists_.prefetch_end(list);
-    std::memcpy(full_[full_count_].data(), line(list), line_bytes);
+    std::memcpy(full_[full_count_].data(), line(place), line_bytes);
     owners_[full_count_++] = list;
     if (full_count_ == most_full) write_out();
   }
@@ -157,6 +166,7 @@ class StagedLists {
   ChunkedLists<Entry> lists_;
   std::shared_ptr<void> lines_;
   std::vector<Waiting> waiting_;  ///< The entries in each line.
+  std::uint32_t half_;
 };
 
 }  // namespace scoresweep::detail::cpu
