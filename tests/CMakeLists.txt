@@ -9,7 +9,7 @@ list(FILTER sources EXCLUDE REGEX "/device_[^/]*$|/support/main.cpp$")
 scoresweep_unite(sources scoresweep_tests)
 add_executable(scoresweep_tests ${sources})
 target_link_libraries(scoresweep_tests PRIVATE scoresweep_test_main scoresweep scoresweep_cli scoresweep_kernels)
-target_compile_options(scoresweep_tests PRIVATE -O1 -Wno-sign-compare) # half the time to build
+target_compile_options(scoresweep_tests PRIVATE $<$<CONFIG:Release>:-O1> -Wno-sign-compare) # half the time to build
 if(SCORESWEEP_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS device_*_test.cpp)
   scoresweep_unite(sources scoresweep_device_tests)

@@ -38,6 +38,9 @@ struct ArrayView {
   Memory memory = Memory::host;
   std::span<const std::string> names;
   bool ordered = false;  ///< `names` are in the order in which to report them, as low, mid, high.
+  /// If not 0, the integers are times since 1970 in this unit: 1 for dates, 86,400 for seconds, and so on. The least
+  /// int64 is a missing time, as in NumPy.
+  std::int64_t ticks_per_day = 0;
 
   ArrayView() = default;
   ArrayView(const void* first, std::int64_t count, DataType element, Memory where = Memory::host)

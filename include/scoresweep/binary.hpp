@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,9 +19,13 @@ struct BinaryOptions : Options {
   std::optional<std::string> positive;  ///< Needed unless the labels are an evident pair, such as 0 and 1.
   bool match_case = false;              ///< Labels that differ in letter case always stay apart.
   bool lower_is_positive = false;
-  std::vector<std::string> at;          ///< Rules such as "max-fpr=0.01"; none gives the default ones.
-  std::optional<double> partial_auc;    ///< The largest false positive rate of the partial area.
-  std::optional<double> negative_rate;  ///< The share of negatives that was kept.
+  std::vector<std::string> at;            ///< Rules such as "max-fpr=0.01"; none gives the default ones.
+  std::optional<double> partial_auc;      ///< The largest false positive rate of the partial area.
+  std::optional<double> negative_rate;    ///< The share of negatives that was kept.
+  std::vector<CarriedThreshold> at_from;  ///< Operating points that come before those of `at`.
+  /// The share of negatives that the model was trained on, as "0.1"; or as "NAME=0.1" for one model of several.
+  std::vector<std::string> trained_negative_rate;
+  std::vector<int> top_k;  ///< Adds the figures of the first K rows of each group.
 };
 
 /// Give `scores` or `predicted`, with `labels`; or `scores` with `positives` and `negatives`.
@@ -92,6 +97,8 @@ struct BinaryFigures {
   Interval average_precision_ci;    ///< With `bootstrap`.
   std::uint64_t cluster_count = 0;  ///< 0 without clusters.
   std::vector<Decile> deciles;
+  std::map<int, double> group_ndcg, group_recall, group_precision, group_hit_rate;  ///< For each of `top_k`.
+  double group_mrr = undefined;
 };
 
 using BinaryReport = Report<BinaryFigures>;

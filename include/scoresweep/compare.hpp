@@ -46,15 +46,48 @@ struct PairFigures {
   Interval average_precision_difference_ci, f1_difference_ci, mcc_difference_ci;  ///< With `bootstrap`.
   bool curves_cross = false;
   std::string verdict;
+  double normalized_entropy_difference = undefined;
+  Interval normalized_entropy_difference_ci;
+  double group_roc_auc_difference = undefined;  ///< Of the plain mean.
+  Interval group_roc_auc_difference_ci;
+};
+
+/// A model's figures minus the baseline's.
+struct Change {
+  std::string model;
+  double roc_auc_change = undefined;
+  Interval roc_auc_change_ci;
+  double p_value_holm = undefined;  ///< Of that change: corrected over the models, and in a slice over all slices too.
+  double log_loss_change = undefined;
+  Interval log_loss_change_ci;
+  double normalized_entropy_change = undefined;
+  Interval normalized_entropy_change_ci;
+  double group_roc_auc_change = undefined;
+  Interval group_roc_auc_change_ci;
+  double average_precision_change = undefined;
+  double f1_change = undefined;
+  double mcc_change = undefined;
+  Interval average_precision_change_ci, f1_change_ci, mcc_change_ci;  ///< With `bootstrap`.
+};
+
+/// A slice where a model's AUC is below the baseline's by more than chance.
+struct Regression {
+  std::string model, by, value;
+  std::uint64_t rows = 0;
+  double roc_auc_change = undefined;
+  Interval roc_auc_change_ci;
+  double p_value_holm = undefined;
 };
 
 /// docs/statistics.md defines each figure.
 struct CompareFigures {
   std::uint64_t rows = 0;
   std::uint64_t rows_dropped = 0;
-  std::vector<ModelFigures> models;  ///< In the order given.
-  std::vector<PairFigures> pairs;    ///< In the order 1-2, 1-3, ..., 2-3, ...
-  std::string verdict;               ///< On the two best models, or on the baseline and the best of the others.
+  std::vector<ModelFigures> models;     ///< In the order given.
+  std::vector<PairFigures> pairs;       ///< In the order 1-2, 1-3, ..., 2-3, ...
+  std::string verdict;                  ///< On the two best models, or on the baseline and the best of the others.
+  std::vector<Change> changes;          ///< With a baseline, one for each other model.
+  std::vector<Regression> regressions;  ///< Of the whole report, worst first.
 };
 
 using CompareReport = Report<CompareFigures>;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,12 @@ namespace scoresweep {
 /// the work queued there before the call, and before the work queued there after it. It must be on the evaluator's
 /// first GPU.
 struct BatchBase {
-  ArrayView weights;          ///< One for each row, finite and not negative.
-  std::vector<ArrayView> by;  ///< One array for each name in `Options::by`.
-  void* stream = nullptr;     ///< The cudaStream_t that orders device memory; null is the default stream.
+  ArrayView weights;             ///< One for each row, finite and not negative.
+  std::vector<ArrayView> by;     ///< One array for each name in `Options::by`, or for each column that it crosses.
+  void* stream = nullptr;        ///< The cudaStream_t that orders device memory; null is the default stream.
+  std::vector<ArrayView> where;  ///< The column of each condition in `Options::where`.
+  /// In place of `where`, from a caller that has applied the conditions: how many rows it left out of this batch.
+  std::optional<std::uint64_t> rows_filtered;
 };
 
 namespace detail {

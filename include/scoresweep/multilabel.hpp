@@ -18,6 +18,7 @@ struct MultilabelOptions : Options {
   /// The rule that gives each label its threshold: by default "threshold=0.5", or "threshold=0" for logits.
   /// Any other kind of rule makes the evaluator keep a copy of the rows, which the per-sample figures need.
   std::optional<std::string> at;
+  std::vector<CarriedThreshold> at_from;  ///< In place of `at`: a threshold for each label.
 };
 
 /// Give the truths as `labels`, or as `label_lists` with `label_offsets`.

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "scoresweep/number.hpp"
+
 namespace scoresweep {
 
 /// `automatic` takes CUDA when a GPU is usable, and the CPU otherwise. The one-call functions also keep a small job in
@@ -57,6 +59,17 @@ struct Options : RateOptions, Resources {
   std::optional<std::string> ignore_label;  ///< Rows with this label, or one of "A,B", are dropped and counted.
   std::vector<std::string> by;              ///< A name for each array in a batch's `by`.
   Binning binning = Binning::width;
+  std::vector<std::string> where;    ///< Conditions such as "age>=30", which a row must all meet.
+  std::vector<std::string> crosses;  ///< The names in `by` that cross several columns, such as "country,device".
+  std::vector<std::string> buckets;  ///< What `by` takes for a column's value, such as "age=18,30,50" or "seen=day".
+  std::int64_t min_slice_rows = 0;   ///< Smaller slices are left out of the report, and counted.
+};
+
+/// A threshold that was chosen on other rows, such as a validation set's.
+struct CarriedThreshold {
+  std::string name;  ///< The model or the label that it is for; empty if it is for all.
+  std::string rule;  ///< The rule that chose it.
+  Number threshold;
 };
 
 }  // namespace scoresweep

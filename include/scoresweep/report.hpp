@@ -17,6 +17,16 @@ template <class Figures>
 struct Slice : Figures {
   std::string by;
   std::string value;
+  std::vector<std::string> values;  ///< One for each column that `by` crosses.
+};
+
+/// The largest minus the smallest rate among the slices of one `by`, at the first operating point.
+struct Gap {
+  std::string by;
+  std::string model;  ///< Empty unless models are compared.
+  double predicted_positive_rate = undefined;
+  double recall = undefined;
+  double fpr = undefined;
 };
 
 /// A task's figures for the whole test set.
@@ -27,6 +37,9 @@ struct Report : Figures {
   DataType score_type = DataType::f64;  ///< The type whose values the thresholds are.
   std::string backend;                  ///< "cpu" or "cuda".
   std::uint64_t bytes_spilled = 0;
+  std::uint64_t rows_filtered = 0;  ///< Those that `where` left out.
+  std::uint64_t slices_hidden = 0;  ///< Those below `min_slice_rows`.
+  std::vector<Gap> gaps;            ///< For two classes.
 };
 
 /// One threshold on the ROC and precision-recall curves.

@@ -29,6 +29,7 @@ struct OutputArguments {
   Index curve_points = 0;
   std::string plots;
   bool plot = false;
+  std::string against, title, slice_table;
 };
 
 struct Share {
@@ -50,6 +51,7 @@ struct Arguments {
   DataArguments data;
   OutputArguments output;
 
+  std::string at_from;
   std::optional<Share> shard;
   bool mpi = false;
   bool allow_partial = false;

@@ -99,6 +99,10 @@ std::vector<Option> command_options(Arguments& a) {
       {.member = into("skip_lines", reading.text.skip_lines), .commands = command::reading, .heading = Heading::data,
        .shape = "N", .help = "Leave out the first lines of each text file", .bounds = {0, 1e6}},
 
+      {.member = into("at_from", a.at_from), .commands = command::two_classes | command::multilabel | command::merge,
+       .heading = Heading::figures, .shape = "REPORT.json",
+       .help = "Report the rates at that report's thresholds, each model or label at its own"},
+
       {.member = into("json", a.output.json), .commands = command::reporting | command::devices | command::selftest,
        .heading = Heading::output, .help = "Print JSON in place of the text report"},
       {.member = into("output", a.output.reports), .commands = command::reporting, .heading = Heading::output,
@@ -109,6 +113,10 @@ std::vector<Option> command_options(Arguments& a) {
       {.member = into("require", a.output.requirements), .commands = command::reporting, .heading = Heading::output,
        .shape = "CONDITION", .help = "Exit with status 1 unless this holds, as in 'roc_auc>=0.8'. Repeatable",
        .values = Values::repeated},
+      {.member = into("against", a.output.against), .commands = command::reporting, .heading = Heading::output,
+       .shape = "REPORT.json", .help = "The earlier report that 'before' means in a --require, as in 'roc_auc>=before-0.002'"},
+      {.member = into("title", a.output.title), .commands = command::reporting, .heading = Heading::output,
+       .shape = "TEXT", .help = "The title of the report"},
       {.member = into("quiet", a.output.quiet), .commands = command::reporting, .heading = Heading::output,
        .help = "Print no progress, notes or warnings; and no text report if -o is given"},
       {.member = into("plot", a.output.plot), .commands = command::ranking, .heading = Heading::output,
@@ -122,6 +130,8 @@ std::vector<Option> command_options(Arguments& a) {
       {.member = into("group_table", a.output.group_table), .commands = command::two_classes | command::merge,
        .heading = Heading::output, .shape = "FILE",
        .help = "Write each group's figures to a file: " + listed(group_table_extensions())},
+      {.member = into("slice_table", a.output.slice_table), .commands = command::ranking, .heading = Heading::output,
+       .shape = "FILE", .help = "Write each slice's figures to a file: " + listed(group_table_extensions())},
       {.member = into("matrix", a.output.matrix), .commands = command::multiclass | command::merge,
        .heading = Heading::output, .shape = "FILE", .help = "Write the confusion matrix to a .csv file"},
 

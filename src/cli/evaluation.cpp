@@ -35,6 +35,10 @@ class Job {
         outputs_(arguments.output, inputs_, leads_),
         evaluator_(options),
         progress_(leads_ && !arguments.output.quiet) {
+    Document outline{{"task", settings_of(options).task}, {"by", options.by}};
+    if constexpr (compares) outline["models"] = options.names;
+    if constexpr (requires { options.classes; }) outline["classes"] = options.classes;
+    outputs_.expect(outline);
     const Workspace& workspace = Access::engine(evaluator_).task().workspace();
     if (leads_ && !arguments.output.quiet) std::ranges::for_each(workspace.notes(), say);
     stopwatch_.lap("start");

@@ -103,6 +103,8 @@ void Outputs::require_unused(const std::string& flag, const std::string& path) c
   }
 }
 
+void Outputs::expect(const Document& /*outline*/) const {}
+
 OutputFile* Outputs::file(const std::string& path) const {
   const auto found = files_.find(path);
   return found == files_.end() ? nullptr : found->second.get();

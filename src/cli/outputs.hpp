@@ -42,6 +42,10 @@ class Outputs {
   /// Unless `active`, as on all ranks but the first, it writes nothing.
   Outputs(OutputArguments arguments, const std::vector<std::string>& inputs, bool active = true);
 
+  /// Throws InputError for an output or a gate that the report cannot serve. `outline` has the report's `task`, and
+  /// lists of its `by`, `models` and `classes`, as far as they are known before any row is read.
+  void expect(const Document& outline) const;
+
   /// The file for one of the arguments' paths. Null if that is empty, or this is not active.
   OutputFile* file(const std::string& path) const;
   /// Whether anything needs a report beyond the text on the terminal.

@@ -62,7 +62,8 @@ struct TableOptions {
   Index memory = 1 << 30;  ///< The whole job's budget, most of which the evaluator needs.
   std::string scratch;     ///< The folder to spill to; empty for the default.
   TextOptions text;
-  std::string id;  ///< The column that pairs the rows of different files; empty to pair by position.
+  std::string id;                  ///< The column that pairs the rows of different files; empty to pair by position.
+  std::vector<std::string> where;  ///< The conditions that a row must meet to be given.
 
   // Dataset sets these.
   std::string member;               ///< The one array of a container to open.

@@ -162,6 +162,17 @@ inline constexpr auto binary_figures = std::to_array<Figure<BinaryFigures>>({
     {.key = "groups_skipped", .member = &BinaryFigures::groups_skipped, .needs = needs::groups,
      .section = Section::ranking, .label = "Groups skipped",
      .meaning = "Groups with one class only, which have no AUC.", .format = Format::count},
+    {.key = "group_ndcg", .type = "dict[int, float]", .label = "NDCG",
+     .meaning = "How near the top of each group its positives are; 1 is the best possible order."},
+    {.key = "group_recall", .type = "dict[int, float]", .label = "Recall",
+     .meaning = "The share of a group's positives that are among its first rows."},
+    {.key = "group_precision", .type = "dict[int, float]", .label = "Precision",
+     .meaning = "The share of a group's first places that positives take."},
+    {.key = "group_hit_rate", .type = "dict[int, float]", .label = "Hit rate",
+     .meaning = "The share of groups with a positive among their first rows."},
+    {.key = "group_mrr", .member = &BinaryFigures::group_mrr, .needs = needs::top_k, .section = Section::ranking,
+     .label = "Mean reciprocal rank", .brief = "MRR",
+     .meaning = "One over the rank of a group's first positive, on average."},
     {.key = "log_loss", .member = &BinaryFigures::log_loss, .needs = needs::calibration,
      .section = Section::calibration, .label = "Log loss",
      .meaning = "The mean surprise at the truth, which punishes confident mistakes; lower is better."},
@@ -241,6 +252,14 @@ inline constexpr auto pair_figures = std::to_array<Figure<PairFigures>>({
      .brief = "Log loss difference",
      .meaning = "The first model's log loss minus the second's; below 0 favours the first."},
     {.key = "log_loss_difference_ci", .member = &PairFigures::log_loss_difference_ci},
+    {.key = "normalized_entropy_difference", .member = &PairFigures::normalized_entropy_difference,
+     .label = "Difference in normalized entropy", .brief = "NE difference",
+     .meaning = "The first model's normalized entropy minus the second's; below 0 favours the first."},
+    {.key = "normalized_entropy_difference_ci", .member = &PairFigures::normalized_entropy_difference_ci},
+    {.key = "group_roc_auc_difference", .member = &PairFigures::group_roc_auc_difference, .needs = needs::groups,
+     .label = "Difference in group AUC", .brief = "Group AUC difference",
+     .meaning = "The mean, over the groups, of the first model's AUC minus the second's."},
+    {.key = "group_roc_auc_difference_ci", .member = &PairFigures::group_roc_auc_difference_ci, .needs = needs::groups},
     {.key = "average_precision_difference", .member = &PairFigures::average_precision_difference,
      .label = "Difference in AP", .brief = "AP difference",
      .meaning = "The first model's average precision minus the second's."},
@@ -257,12 +276,58 @@ inline constexpr auto pair_figures = std::to_array<Figure<PairFigures>>({
     {.key = "verdict", .member = &PairFigures::verdict},
 });
 
+inline constexpr auto change_figures = std::to_array<Figure<Change>>({
+    {.key = "model", .member = &Change::model, .label = "Model", .format = Format::text},
+    {.key = "roc_auc_change", .member = &Change::roc_auc_change,
+     .label = "Change in ROC AUC", .brief = "AUC change",
+     .meaning = "The model's AUC minus the baseline's; above 0 is better."},
+    {.key = "roc_auc_change_ci", .member = &Change::roc_auc_change_ci},
+    {.key = "p_value_holm", .member = &Change::p_value_holm, .label = "Corrected p-value", .brief = "Holm p",
+     .meaning = "The chance of so large a change in AUC if there were none, corrected for the number of tests.",
+     .format = Format::p_value},
+    {.key = "log_loss_change", .member = &Change::log_loss_change,
+     .label = "Change in log loss", .brief = "Log loss change",
+     .meaning = "The model's log loss minus the baseline's; below 0 is better."},
+    {.key = "log_loss_change_ci", .member = &Change::log_loss_change_ci},
+    {.key = "normalized_entropy_change", .member = &Change::normalized_entropy_change,
+     .label = "Change in normalized entropy", .brief = "NE change",
+     .meaning = "The model's normalized entropy minus the baseline's; below 0 is better."},
+    {.key = "normalized_entropy_change_ci", .member = &Change::normalized_entropy_change_ci},
+    {.key = "group_roc_auc_change", .member = &Change::group_roc_auc_change, .needs = needs::groups,
+     .label = "Change in group AUC", .brief = "Group AUC change",
+     .meaning = "The mean, over the groups, of the model's AUC minus the baseline's; above 0 is better."},
+    {.key = "group_roc_auc_change_ci", .member = &Change::group_roc_auc_change_ci, .needs = needs::groups},
+    {.key = "average_precision_change", .member = &Change::average_precision_change,
+     .label = "Change in average precision", .brief = "AP change",
+     .meaning = "The model's average precision minus the baseline's; above 0 is better."},
+    {.key = "average_precision_change_ci", .member = &Change::average_precision_change_ci, .needs = needs::bootstrap},
+    {.key = "f1_change", .member = &Change::f1_change,
+     .label = "Change in F1", .brief = "F1 change",
+     .meaning = "The model's F1 minus the baseline's, at the first operating point; above 0 is better."},
+    {.key = "f1_change_ci", .member = &Change::f1_change_ci, .needs = needs::bootstrap},
+    {.key = "mcc_change", .member = &Change::mcc_change,
+     .label = "Change in MCC", .brief = "MCC change",
+     .meaning = "The model's MCC minus the baseline's, at the first operating point; above 0 is better."},
+    {.key = "mcc_change_ci", .member = &Change::mcc_change_ci, .needs = needs::bootstrap},
+});
+
+inline constexpr auto regression_figures = std::to_array<Figure<Regression>>({
+    {.key = "model", .member = &Regression::model},
+    {.key = "by", .member = &Regression::by},
+    {.key = "value", .member = &Regression::value},
+    {.key = "rows", .member = &Regression::rows},
+    {.key = "roc_auc_change", .member = &Regression::roc_auc_change},
+    {.key = "roc_auc_change_ci", .member = &Regression::roc_auc_change_ci},
+    {.key = "p_value_holm", .member = &Regression::p_value_holm},
+});
+
 inline constexpr auto compare_figures = std::to_array<Figure<CompareFigures>>({
     {.key = "rows", .member = &CompareFigures::rows},
     {.key = "rows_dropped", .member = &CompareFigures::rows_dropped},
     {.key = "verdict", .member = &CompareFigures::verdict},
     {.key = "models", .type = "list[Model]"},
     {.key = "pairs", .type = "list[Pair]"},
+    {.key = "changes", .type = "list[Change]"},
 });
 
 inline constexpr auto class_figures = std::to_array<Figure<ClassFigures>>({
@@ -365,6 +430,15 @@ inline constexpr auto multilabel_figures = std::to_array<Figure<MultilabelFigure
 inline constexpr auto slice_figures = std::to_array<Figure<Slice<BinaryFigures>>>({
     {.key = "by", .type = "str", .label = "By", .format = Format::text},
     {.key = "value", .type = "str", .label = "Value", .format = Format::text},
+    {.key = "values", .type = "list[str]"},
+});
+
+inline constexpr auto gap_figures = std::to_array<Figure<Gap>>({
+    {.key = "by", .member = &Gap::by},
+    {.key = "model", .member = &Gap::model, .needs = needs::models},
+    {.key = "predicted_positive_rate", .member = &Gap::predicted_positive_rate},
+    {.key = "recall", .member = &Gap::recall},
+    {.key = "fpr", .member = &Gap::fpr},
 });
 
 inline constexpr auto coefficient_figures = std::to_array<Figure<Coefficient>>({

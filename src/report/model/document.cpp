@@ -101,8 +101,19 @@ Document list_of(const std::vector<Of>& items, const std::array<Figure<Of>, size
   return list_of(items, [&](Document& one, const Of& item) { put(one, table, item, scope); });
 }
 
+void put_by_k(Document& out, const char* key, const std::map<int, double>& figures) {
+  for (const auto& [k, figure] : figures) out[key][std::to_string(k)] = document_of(figure);
+}
+
 void put_figures(Document& out, const BinaryFigures& f, Scope scope) {
-  put(out, binary_figures, f, scope.with(needs::groups, f.group_count > 0).with(needs::clusters, f.cluster_count > 0));
+  put(out, binary_figures, f,
+      scope.with(needs::groups, f.group_count > 0)
+          .with(needs::clusters, f.cluster_count > 0)
+          .with(needs::top_k, !f.group_ndcg.empty()));
+  put_by_k(out, "group_ndcg", f.group_ndcg);
+  put_by_k(out, "group_recall", f.group_recall);
+  put_by_k(out, "group_precision", f.group_precision);
+  put_by_k(out, "group_hit_rate", f.group_hit_rate);
   if (scope.meets(needs::ranking))
     out["deciles"] = f.deciles.empty() ? Document() : list_of(f.deciles, decile_figures, scope);
   if (scope.meets(needs::calibration))
@@ -119,7 +130,9 @@ void put_figures(Document& out, const CompareFigures& f, Scope scope) {
     put(one, model_figures, model);
     put_figures(one, model, {scope.has, model.score_type});
   });
+  scope = scope.with(needs::groups, !f.models.empty() && f.models.front().group_count > 0);
   out["pairs"] = list_of(f.pairs, pair_figures, scope);
+  if (!f.changes.empty()) out["changes"] = list_of(f.changes, change_figures, scope);
 }
 
 void put_classes(Document& out, const PerClassFigures& f, Scope scope) {
@@ -152,7 +165,7 @@ Document dense_matrix_of(const MulticlassFigures& f) {
 void put_figures(Document& out, const MulticlassFigures& f, Scope scope) {
   put(out, per_class_figures, f, scope);
   put(out, multiclass_figures, f, scope);
-  for (const auto& [k, accuracy] : f.top_k_accuracy) out["top_k_accuracy"][std::to_string(k)] = document_of(accuracy);
+  put_by_k(out, "top_k_accuracy", f.top_k_accuracy);
   if (f.ovo) put(out["ovo"], one_vs_one_figures, *f.ovo);
   put_classes(out, f, scope);
   if (scope.meets(needs::bootstrap)) out["macro"]["f1_ci"] = interval_document(f.macro_f1_ci);
@@ -181,12 +194,21 @@ Document report_document(const char* task, const Report<Figures>& report, const 
   Document out = start_document(task);
   out["confidence"] = options.confidence;
   put_figures(out, report, scope);
+  if (!options.where.empty()) {
+    out["where"] = options.where;
+    out["rows_filtered"] = report.rows_filtered;
+  }
   if (!options.by.empty()) {
     out["slices"] = list_of(report.slices, [&](Document& one, const Slice<Figures>& slice) {
       one["by"] = slice.by;
       one["value"] = slice.value;
+      one["values"] = slice.values;
       put_figures(one, slice, scope);
     });
+    out["slices_hidden"] = report.slices_hidden;
+    constexpr bool compares = std::is_same_v<Figures, CompareFigures>;
+    if constexpr (compares || std::is_same_v<Figures, BinaryFigures>)
+      out["gaps"] = list_of(report.gaps, gap_figures, scope.with(needs::models, compares));
   }
   out["warnings"] = report.warnings;
   return out;
@@ -251,7 +273,12 @@ Document document_of(const BinaryReport& report, const BinaryOptions& options) {
   return report_document("binary", report, options, options.partial_auc.has_value());
 }
 Document document_of(const CompareReport& report, const CompareOptions& options) {
-  return report_document("compare", report, options, options.partial_auc.has_value());
+  Document out = report_document("compare", report, options, options.partial_auc.has_value());
+  if (options.baseline) {
+    out["baseline"] = *options.baseline;
+    out["regressions"] = list_of(report.regressions, regression_figures);
+  }
+  return out;
 }
 Document document_of(const MulticlassReport& report, const MulticlassOptions& options) {
   return report_document("multiclass", report, options);

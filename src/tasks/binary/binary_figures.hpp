@@ -60,10 +60,4 @@ std::vector<CalibrationBin> cell_calibration_of(Tally<WeightT>* pooled, bool log
   return calibration_of(*pooled, logits ? Link::sigmoid : Link::identity, options).calibration;
 }
 
-/// Sets the group figures, and gives `table` each group's if it is not empty. `name_of` names a segment.
-template <class WeightT>
-void sweep_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
-                  const std::function<std::string(std::uint64_t)>& name_of, const GroupSink& table,
-                  BinaryFigures& figures);
-
 }  // namespace scoresweep::detail

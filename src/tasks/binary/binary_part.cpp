@@ -10,6 +10,7 @@
 #include "tasks/figures/curves.hpp"
 #include "tasks/figures/per_class.hpp"
 #include "tasks/figures/uncertainty.hpp"
+#include "tasks/groups/group_figures.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -96,6 +97,12 @@ class BinaryPartOf final : public BinaryPart {
                              : sweep(models_[index], queries[index], all.models[index]));
     }
     Evidence evidence{task_.shape().clustered, is_weight<WeightT>};
+    if (task_.shape().group_type && options_.only.ranking) {
+      std::vector<Tally<WeightT>*> tallies(models_.size());
+      std::ranges::transform(models_, tallies.begin(), [](const Model& model) { return model.grouped.get(); });
+      evidence.group_differences =
+          set_group_figures(tallies, rows_.get(), pairs_of(options_), options_, all.models, warnings);
+    }
     apply_formulas(swept, evidence);
     if (options_.bootstrap > 0) draw_replicates(swept, evidence, warnings);
     if (swept.size() == 1) return all;
@@ -114,8 +121,7 @@ class BinaryPartOf final : public BinaryPart {
 
   void group_table(std::size_t model, const ChosenThreshold& choice, const NameOf& name_of,
                    const GroupSink& sink) override {
-    BinaryFigures unused;
-    sweep_groups(*models_[model].grouped, choice, name_of, sink, unused);
+    list_groups(*models_[model].grouped, choice, name_of, sink);
   }
 
   std::vector<GroupCurve> group_curves(std::size_t count, Index max_points) override {
@@ -139,7 +145,6 @@ class BinaryPartOf final : public BinaryPart {
   SweptModel<WeightT> sweep(const Model& model, BinaryQuery& query, ModelFigures& figures) const {
     const std::vector<Table2x2<WeightT>> tables = sweep_binary(*model.pooled, query, figures);
     if (!slice_) query.rows = rows_in(model.pooled->curve_sizes().front().total);
-    if (model.grouped && options_.only.ranking) sweep_groups(*model.grouped, {}, {}, {}, figures);
     SweptModel<WeightT> swept{&figures, model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables};
     for (const std::optional<ChosenThreshold>& choice : query.choices)
       swept.choices.push_back(choice.value_or(ChosenThreshold{}));

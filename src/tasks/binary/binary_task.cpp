@@ -38,6 +38,7 @@ class BinaryTask final : public GroupReporting<Figures> {
         options_(options),
         labels_(options) {
     for (const std::string& rule : options.at) Rule::parse(rule, options);
+    for (std::size_t model = 0; model < models(); ++model) carried_rules(options.at_from, name_of(model));
   }
 
   Report<Figures> report() override {
@@ -101,6 +102,7 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
 
   std::size_t models() const { return compares ? options_.names.size() : 1; }
+  std::string name_of(std::size_t model) const { return compares ? options_.names[model] : ""; }
   BinaryPart& whole_part() { return static_cast<BinaryPart&>(this->whole()); }
 
   /// Every model has the same rules, so that their operating points can be compared.
@@ -116,13 +118,14 @@ class BinaryTask final : public GroupReporting<Figures> {
       if (options_.logits) queries[model].link = Link::sigmoid;
     }
     std::vector<std::string> rules = options_.at;
-    if (rules.empty() && options_.only.confusion) {
+    if (rules.empty() && options_.at_from.empty() && options_.only.confusion) {
       if (std::ranges::count(queries, Link::none, &BinaryQuery::link) == 0)
         rules.emplace_back(options_.logits ? "threshold=0" : "threshold=0.5");
       rules.insert(rules.end(), {"best-f1", "best-youden"});
     }
-    for (BinaryQuery& query : queries) {
-      for (const std::string& rule : rules) query.rules.push_back(Rule::parse(rule, options_));
+    for (std::size_t model = 0; model < models(); ++model) {
+      queries[model].rules = carried_rules(options_.at_from, name_of(model));
+      for (const std::string& rule : rules) queries[model].rules.push_back(Rule::parse(rule, options_));
     }
     return queries;
   }

@@ -191,6 +191,8 @@ void compare_models(CompareFigures& figures, const Evidence& evidence, const Com
       pair.f1_difference = a.operating_points.front().f1 - b.operating_points.front().f1;
       pair.mcc_difference = a.operating_points.front().mcc - b.operating_points.front().mcc;
     }
+    if (!evidence.group_differences.empty())
+      std::tie(pair.group_roc_auc_difference, pair.group_roc_auc_difference_ci) = evidence.group_differences[index];
     if (!evidence.errors.empty())
       set_tests(pair, a, b, evidence.errors[index], evidence.clustered || evidence.weighted, options.confidence);
     if (!evidence.replicates.empty())

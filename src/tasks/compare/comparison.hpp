@@ -22,9 +22,10 @@ RocOutline outline_roc(Tally<WeightT>& tally);
 struct Evidence {
   bool clustered = false;
   bool weighted = false;
-  std::vector<PairErrors> errors;      ///< For each pair.
-  std::vector<Replicates> replicates;  ///< For each model.
-  std::vector<RocOutline> curves;      ///< For each model.
+  std::vector<PairErrors> errors;                              ///< For each pair.
+  std::vector<Replicates> replicates;                          ///< For each model.
+  std::vector<RocOutline> curves;                              ///< For each model.
+  std::vector<std::pair<double, Interval>> group_differences;  ///< For each pair, if there are groups.
 };
 
 /// Sets `pairs` and `verdict`.

@@ -122,4 +122,14 @@ ChosenThreshold ChosenThreshold::at(const Codec& codec, Number threshold) {
   return {true, beyond ? threshold : number_of(codec, *last), last};
 }
 
+std::vector<Rule> carried_rules(const std::vector<CarriedThreshold>& carried, const std::string& name) {
+  std::vector<Rule> rules;
+  for (const CarriedThreshold& one : carried) {
+    if (one.name.empty() || one.name == name) rules.push_back({"from:" + one.rule, one.threshold});
+  }
+  if (rules.empty() && !carried.empty())
+    throw input_error(ErrorCode::bad_option, {}, "<at_from> has no threshold for '{}'", clipped(name));
+  return rules;
+}
+
 }  // namespace scoresweep::detail

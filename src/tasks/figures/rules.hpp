@@ -19,6 +19,10 @@ struct Rule {
   static Rule parse(const std::string& text, const RateOptions& options);
 };
 
+/// The rules for the thresholds that are carried over for the model or label `name`. Throws InputError if there are
+/// some, but none for it.
+std::vector<Rule> carried_rules(const std::vector<CarriedThreshold>& carried, const std::string& name);
+
 /// A threshold, and the keys it selects.
 struct ChosenThreshold {
   bool met = false;  ///< Whether any threshold meets the rule.
