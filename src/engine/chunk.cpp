@@ -37,7 +37,8 @@ Field::Field(const MatrixView& view)
       size(view.values.size),
       memory(view.values.memory),
       names(view.values.names),
-      ordered(view.values.ordered) {}
+      ordered(view.values.ordered),
+      ticks_per_day(view.values.ticks_per_day) {}
 
 Chunk Chunk::subchunk(Index begin, Index end) const {
   Chunk cut{end - begin, first_row + begin, fields, other_models};

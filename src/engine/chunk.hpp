@@ -28,6 +28,7 @@ struct Field : Matrix {
   Memory memory = Memory::host;
   std::span<const std::string> names;
   bool ordered = false;
+  std::int64_t ticks_per_day = 0;
   DeviceLabelCoder* coder = nullptr;  ///< Given while these are labels that a store is to code as it reads them.
 
   Field() = default;

@@ -20,8 +20,9 @@ inline constexpr Index most_table_columns = 1 << 22;  ///< Also the most items o
 /// A list of labels from JSON or Arrow is passed on as one string, with this control character before each item.
 inline constexpr char item_prefix = '\x1f';
 
-/// What a column is parsed as. A count is a number that must stay exact. Binary arrays keep their own types.
-enum class Kind : std::uint8_t { number, count, text };
+/// What a column is parsed as. A count is a number that must stay exact. A value is in the column's own type: a number,
+/// a time as ticks, or else text. Binary arrays keep their own types.
+enum class Kind : std::uint8_t { number, count, text, value };
 
 /// The columns that one option reads from one table, and how.
 struct Selection {
