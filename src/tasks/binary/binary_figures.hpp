@@ -32,6 +32,7 @@ struct SweptModel {
   Link link = Link::none;
   std::vector<ChosenThreshold> choices;  ///< For each operating point, as are the next.
   std::vector<Table2x2<WeightT>> tables;
+  std::vector<Rule> rules;  ///< None for hard predictions.
 };
 
 /// Whether all the keys in the range of `row_stats` are those of probabilities.

@@ -146,6 +146,7 @@ class BinaryPartOf final : public BinaryPart {
     const std::vector<Table2x2<WeightT>> tables = sweep_binary(*model.pooled, query, figures);
     if (!slice_) query.rows = rows_in(model.pooled->curve_sizes().front().total);
     SweptModel<WeightT> swept{&figures, model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables};
+    swept.rules = query.rules;
     for (const std::optional<ChosenThreshold>& choice : query.choices)
       swept.choices.push_back(choice.value_or(ChosenThreshold{}));
     figures.score_type = swept.codec.type();
@@ -165,7 +166,9 @@ class BinaryPartOf final : public BinaryPart {
 
   /// A tally's weights tell their sampling error only if each of its entries was one independent row.
   bool tallies_suffice() const { return !task_.shape().clustered && !(is_weight<WeightT> && task_.shape().counted); }
-  Caps caps_in(const BinaryFigures& figures) const { return slice_ ? Caps{} : caps_of(figures, options_); }
+  Caps caps_in(const SweptModel<WeightT>& model) const {
+    return slice_ ? Caps{} : caps_of(*model.figures, model.rules);
+  }
 
   void apply_formulas(const std::vector<SweptModel<WeightT>>& swept, Evidence& evidence) const {
     PairedErrors errors{0, std::vector(swept.size(), undefined)};
@@ -195,7 +198,7 @@ class BinaryPartOf final : public BinaryPart {
       if (is_weight<WeightT> && model.choices[place].met)
         set_share_intervals(point, model.tables[place], options_.confidence);
     }
-    set_cap_intervals(model, caps_in(*model.figures), options_.confidence);
+    set_cap_intervals(model, caps_in(model), options_.confidence);
   }
 
   void draw_replicates(const std::vector<SweptModel<WeightT>>& swept, Evidence& evidence, Warnings& warnings) const {
@@ -205,7 +208,7 @@ class BinaryPartOf final : public BinaryPart {
       Replicates& drawn = evidence.replicates[index];
       BinaryFigures& figures = *swept[index].figures;
       if (rows_) {
-        const Caps caps = evidence.weighted || evidence.clustered ? caps_in(figures) : Caps{};
+        const Caps caps = evidence.weighted || evidence.clustered ? caps_in(swept[index]) : Caps{};
         drawn = bootstrap_rows(*rows_, index, swept[index], caps, options_);
         for (std::size_t cap = 0; cap < drawn.at_caps.size(); ++cap)
           interval_at(caps[cap].second, figures.operating_points[caps[cap].first]) =

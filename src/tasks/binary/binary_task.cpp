@@ -9,6 +9,7 @@
 #include "schema/errors.hpp"
 #include "tasks/binary/binary_part.hpp"
 #include "tasks/binary/binary_warnings.hpp"
+#include "tasks/compare/changes.hpp"
 #include "tasks/compare/comparison.hpp"
 #include "tasks/tasks.hpp"
 
@@ -38,11 +39,13 @@ class BinaryTask final : public GroupReporting<Figures> {
         options_(options),
         labels_(options) {
     for (const std::string& rule : options.at) Rule::parse(rule, options);
-    for (std::size_t model = 0; model < models(); ++model) carried_rules(options.at_from, name_of(model));
+    for (std::size_t model = 0; model < models(); ++model)
+      most_carried_ = std::max(most_carried_, std::ssize(carried_rules(options.at_from, name_of(model))));
   }
 
   Report<Figures> report() override {
     BinaryPart& part = whole_part();
+    check_reporting_options(shape().score_type.has_value(), shape().group_type.has_value());
     Report<Figures> report;
     const std::string positive = labels_.positive_class(report.warnings);
     std::vector<BinaryQuery> queries = queries_for(part);
@@ -62,6 +65,7 @@ class BinaryTask final : public GroupReporting<Figures> {
     static_cast<Figures&>(report) = this->describe(part, figures_of);
     report.score_type = shape().score_type.value_or(DataType::f64);
     this->finish(report, figures_of);
+    if constexpr (compares) set_changes(report, options_);
     warn_about_slices(one_class, std::ssize(report.slices), report.warnings);
     first_choices_ = {this->revision(), {}};
     for (const BinaryQuery& query : queries)
@@ -165,6 +169,21 @@ class BinaryTask final : public GroupReporting<Figures> {
                         "<at>, <partial_auc>, <logits>, <lower_is_positive>, <groups> and <positives> need "
                         "scores\nGive <scores> in place of <predicted>, or leave them out.");
     }
+    check_reporting_options(has(Role::scores), has(Role::groups));
+  }
+
+  /// These may also be given for rows that come from summaries.
+  void check_reporting_options(bool has_scores, bool has_groups) const {
+    if (!has_scores && (!options_.at_from.empty() || !options_.trained_negative_rate.empty())) {
+      throw input_error(ErrorCode::bad_input, {},
+                        "<at_from> and <trained_negative_rate> need scores\nGive <scores> in place of <predicted>, or "
+                        "leave them out.");
+    }
+    if (!has_groups && !options_.top_k.empty()) {
+      throw input_error(ErrorCode::bad_input, {},
+                        "<top_k> ranks the rows within each group, and there are no groups\nName them with <groups>, "
+                        "or for the first K of all rows, pass <at=top=K>.");
+    }
   }
 
   /// Whether a row's label must say if the row lacks anything else, since more than one store reads it.
@@ -179,7 +198,8 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
   Index part_bytes() const override {
     const auto count = static_cast<Index>(models());
-    return table_bytes * count * (std::max<Index>(std::ssize(options_.at), 3) + 2 + options_.bins / 10 + count / 4);
+    const Index points = std::max<Index>(most_carried_ + std::ssize(options_.at), 3);
+    return table_bytes * count * (points + 2 + options_.bins / 10 + count / 4);
   }
   std::vector<LabelCoder*> coders() override {
     return {&label_coder_, &prediction_coder_, &group_coder_, &cluster_coder_};
@@ -304,6 +324,7 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
 
   CompareOptions options_;
+  Index most_carried_ = 0;  ///< The thresholds of `at_from` that one model has.
   BinaryVocabulary labels_;
   IdVocabulary groups_, clusters_;
   LabelCoder label_coder_{labels_, Role::labels};

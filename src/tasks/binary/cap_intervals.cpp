@@ -15,13 +15,11 @@ Interval widened_by_cap(double rate, Interval own, double stricter, double laxer
 
 }  // namespace
 
-Caps caps_of(const BinaryFigures& figures, const RateOptions& options) {
+Caps caps_of(const BinaryFigures& figures, const std::vector<Rule>& rules) {
   Caps caps;
-  for (std::size_t place = 0; figures.positives > 0 && figures.negatives > 0 && place < figures.operating_points.size();
-       ++place) {
-    const OperatingPoint& point = figures.operating_points[place];
-    if (std::isnan(point.threshold)) continue;
-    if (const Search search = Rule::parse(point.rule, options).search; is_cap(search)) caps.emplace_back(place, search);
+  for (std::size_t place = 0; figures.positives > 0 && figures.negatives > 0 && place < rules.size(); ++place) {
+    if (is_cap(rules[place].search) && !std::isnan(figures.operating_points[place].threshold))
+      caps.emplace_back(place, rules[place].search);
   }
   return caps;
 }

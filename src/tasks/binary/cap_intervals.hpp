@@ -17,7 +17,8 @@ inline double allowed_share(const Search& cap) {
 
 /// The operating points whose thresholds met a cap, by their places.
 using Caps = std::vector<std::pair<std::size_t, Search>>;
-Caps caps_of(const BinaryFigures& figures, const RateOptions& options);
+/// `rules` gave the operating points. A threshold that is carried over met its cap on other rows, and so is none.
+Caps caps_of(const BinaryFigures& figures, const std::vector<Rule>& rules);
 
 inline Interval& interval_at(const Search& cap, OperatingPoint& point) {
   return cap.goal == Goal::recall_within_fpr ? point.recall_at_cap_ci : point.specificity_at_cap_ci;

@@ -9,6 +9,7 @@
 
 #include "schema/errors.hpp"
 #include "stats/distributions.hpp"
+#include "tasks/compare/verdicts.hpp"
 #include "tasks/figures/uncertainty.hpp"
 
 namespace scoresweep::detail {
@@ -97,31 +98,7 @@ void set_drawn_differences(PairFigures& pair, const Replicates& a, const Replica
   pair.mcc_difference_ci = of_rate(pair.mcc_difference, &Rates::mcc);
 }
 
-/// The size of the difference and its interval come first, and then whether it could be chance.
-std::string verdict_on(const PairFigures& pair, bool corrected, double confidence) {
-  const double difference = pair.roc_auc_difference;
-  if (std::isnan(difference)) return "There is no ROC AUC to compare the models by.";
-  const std::string first = clipped(difference < 0 ? pair.b : pair.a),
-                    second = clipped(difference < 0 ? pair.a : pair.b);
-  std::string text = difference == 0 ? fmt::format("{} and {} have the same ROC AUC", first, second)
-                                     : fmt::format("The ROC AUC of {} is {:.3g} higher than that of {}", first,
-                                                   std::abs(difference), second);
-  const Interval given = pair.roc_auc_difference_ci;
-  const auto [low, high] = difference < 0 ? Interval{0 - given.high, 0 - given.low} : given;
-  if (std::isnan(low)) return text + ". There is no interval to say whether that is chance.";
-  if (difference != 0 && high - low <= 1e-12 * std::abs(difference))
-    return text + ". These rows give no measure of its noise, so they cannot say whether that is chance.";
-  text += fmt::format(" ({:.4g}% interval {:.3g} to {:.3g}).", 100 * confidence, low, high);
-  const double p = pair.delong_p_value_holm;
-  const std::string ground = std::isnan(p) ? "by the bootstrap"
-                                           : (p < 1e-300 ? "p < 1e-300" : fmt::format("p = {:.2g}", p)) +
-                                                 (corrected ? ", corrected for the number of pairs" : "");
-  if (std::isnan(p) ? low > 0 : p <= 1 - confidence)
-    return text + fmt::format(" That is unlikely to be chance ({}).", ground);
-  return text + fmt::format(" These rows do not show that either is better ({}).", ground);
-}
-
-/// The pair of the best model and the next, or of the baseline and the best of the others.
+/// The pair of the best model and the next.
 const PairFigures& leading_pair(const CompareFigures& figures, const std::vector<ModelPair>& pairs) {
   const auto merit = [&](const ModelPair& pair) {
     return figures.models[pair.first].roc_auc + figures.models[pair.second].roc_auc;
@@ -186,6 +163,7 @@ void compare_models(CompareFigures& figures, const Evidence& evidence, const Com
     const ModelFigures &a = figures.models[first], &b = figures.models[second];
     PairFigures& pair = figures.pairs.emplace_back(PairFigures{a.name, b.name, a.roc_auc - b.roc_auc});
     pair.log_loss_difference = a.log_loss - b.log_loss;
+    pair.normalized_entropy_difference = a.normalized_entropy - b.normalized_entropy;
     pair.average_precision_difference = a.average_precision - b.average_precision;
     if (!a.operating_points.empty()) {
       pair.f1_difference = a.operating_points.front().f1 - b.operating_points.front().f1;
