@@ -6,6 +6,13 @@
 #include "engine/mpi/collective.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+Index kept_block_bytes(const Task& task, bool slice) {
+  return slice ? 1 << 14 : std::min<Index>(task.workspace().storage()->capacity() / 16, 1 << 23);
+}
+
+}  // namespace
 
 std::vector<Index> BinaryRows::widths_of(const Shape& shape) {
   std::vector<Index> widths{1, shape.weighted ? 8 : 0, shape.counted ? 8 : 0, shape.clustered ? 4 : 0};
@@ -17,10 +24,14 @@ BinaryRows::BinaryRows(const Task& task, const Names& clusters, double negative_
     : task_(task),
       clusters_(clusters),
       negative_weight_(negative_weight),
-      columns_(task.workspace().storage(), widths_of(task.shape()),
-               slice ? 1 << 14 : std::min<Index>(task.workspace().storage()->capacity() / 16, 1 << 23)) {}
+      columns_(task.workspace().storage(), widths_of(task.shape()), kept_block_bytes(task, slice)) {
+  const Shape& shape = task.shape();
+  if (shape.group_type && shape.clustered && !shape.other_score_types.empty())
+    group_clusters_ = std::make_unique<GroupClusters>(task, kept_block_bytes(task, slice));
+}
 
 void BinaryRows::add(const Chunk& chunk) {
+  if (group_clusters_) group_clusters_->add(chunk);
   const auto* const labels = chunk[Role::labels].as<std::int8_t>();
   if (chunk[Role::labels].memory == Memory::device) return add_on_device(chunk);
   if (!chunk[Role::positives]) return add(chunk, labels, nullptr);
@@ -126,7 +137,16 @@ Counts<double> BinaryRows::count_rows() {
   return {to_double(counts[1]), to_double(counts[0])};
 }
 
+void BinaryRows::write(Archive& out) {
+  on_host().write(out);
+  if (group_clusters_) group_clusters_->write(out);
+}
+
 void BinaryRows::merge_from(ArchiveReader& in, std::span<const std::int32_t> renumbered_clusters) {
+  merge_from(in, Renumbering{.clusters = {renumbered_clusters.begin(), renumbered_clusters.end()}});
+}
+
+void BinaryRows::merge_from(ArchiveReader& in, const Renumbering& renumbering) {
   on_host().merge_from(in, [&](const std::vector<void*>& columns, Index rows) {
     const auto* const labels = static_cast<const std::int8_t*>(columns[codes]);
     const auto* const row_weights = static_cast<const double*>(columns[weights]);
@@ -140,12 +160,13 @@ void BinaryRows::merge_from(ArchiveReader& in, std::span<const std::int32_t> ren
       if (labels[row] > 1 ||
           (row_weights != nullptr && !(row_weights[row] >= 0 && row_weights[row] <= largest_weight)) ||
           (counts != nullptr && counts[row] >> 62 != 0) ||
-          (clusters != nullptr && (clusters[row] < 0 || clusters[row] >= std::ssize(renumbered_clusters)))) {
+          (clusters != nullptr && (clusters[row] < 0 || clusters[row] >= std::ssize(renumbering.clusters)))) {
         throw Malformed{};
       }
-      if (clusters != nullptr) clusters[row] = renumbered_clusters[clusters[row]];
+      if (clusters != nullptr) clusters[row] = renumbering.clusters[clusters[row]];
     }
   });
+  if (group_clusters_) group_clusters_->merge_from(in, renumbering);
 }
 
 }  // namespace scoresweep::detail

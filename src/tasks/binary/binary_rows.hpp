@@ -3,6 +3,7 @@
 
 #include "core/pairing.hpp"
 #include "engine/resident_rows.hpp"
+#include "tasks/groups/group_clusters.hpp"
 #include "tasks/task.hpp"
 
 namespace scoresweep::detail {
@@ -16,6 +17,8 @@ class BinaryRows {
 
   const Task& task() const { return task_; }
   const Names& clusters() const { return clusters_; }
+  /// Null unless there are groups, clusters and several models.
+  GroupClusters* group_clusters() const { return group_clusters_.get(); }
 
   /// The chunk is coded. Its columns of rows are all in host memory, or all on the first processor's device. Hard
   /// predictions are kept as 8-bit scores.
@@ -29,7 +32,9 @@ class BinaryRows {
   /// Each class's rows whose weight is not 0. Collective.
   Counts<double> count_rows();
 
-  void write(Archive& out) { on_host().write(out); }
+  void write(Archive& out);
+  void merge_from(ArchiveReader& in, const Renumbering& renumbering);
+  /// Throws for named groups whose clusters are kept, which need their own numbers too.
   void merge_from(ArchiveReader& in, std::span<const std::int32_t> renumbered_clusters);
 
   /// The order of the kept columns.
@@ -49,6 +54,7 @@ class BinaryRows {
   double negative_weight_;
   KeptRows columns_;
   std::unique_ptr<ResidentRows> on_device_;
+  std::unique_ptr<GroupClusters> group_clusters_;
 };
 
 }  // namespace scoresweep::detail

@@ -6,13 +6,27 @@
 
 namespace scoresweep::detail {
 
+/// Sets the counts of groups and the means of their AUCs. `keep`, if given, is told of each group that has an AUC.
+template <class WeightT>
+void set_group_aucs(Tally<WeightT>& tally, BinaryFigures& figures,
+                    const std::function<void(std::uint64_t segment, double auc)>& keep = {});
+
 /// Gives `table` each group's figures. `name_of` names a segment.
 template <class WeightT>
 void list_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
                  const std::function<std::string(std::uint64_t)>& name_of, const GroupSink& table);
 
-/// Sets each model's group figures, from its tally by group. `rows` is null unless they are kept.
-/// Returns the difference in the mean group AUC, with its interval, for each of `pairs`.
+/// `set_group_aucs` and, if there is a table, `list_groups`.
+template <class WeightT>
+void sweep_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
+                  const std::function<std::string(std::uint64_t)>& name_of, const GroupSink& table,
+                  BinaryFigures& figures) {
+  set_group_aucs(tally, figures);
+  if (table) list_groups(tally, choice, name_of, table);
+}
+
+/// Sets each model's group figures, from its tally by group. `rows` may be null if there are no `pairs`.
+/// Returns the difference in the mean group AUC, with its interval, for each of `pairs`. Collective.
 template <class WeightT>
 std::vector<std::pair<double, Interval>> set_group_figures(
     const std::vector<Tally<WeightT>*>& tallies, BinaryRows* rows,
