@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 
 #include "io/source/paths.hpp"
 #include "io/table.hpp"
 #include "io/writers/table_writers.hpp"
 #include "platform/values.hpp"
 #include "report/forms.hpp"
+#include "report/model/node.hpp"
 #include "report/render/escape.hpp"
 
 namespace scoresweep::detail {
@@ -33,6 +35,27 @@ Terminal terminal_at(int descriptor) {
   const std::string locale = setting({"LC_ALL", "LC_CTYPE", "LANG"});
   terminal.unicode = locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
   return terminal;
+}
+
+Document read_earlier(const std::string& path) {
+  Document report = Document::parse(std::ifstream(path), nullptr, false);
+  if (!report.is_object()) throw InputError("cannot read " + path + " as a JSON report");
+  return report;
+}
+
+void write_slices(File& file, const std::string& extension, const Document& report) {
+  WholeTable table;
+  for (const ReportColumn& column : report_columns(report, "slices")) {
+    if (column.is_text) {
+      std::vector<std::string> texts;
+      for (const Document& cell : column.cells) texts.push_back(visual::Node(cell).text());
+      table.texts.emplace_back(column.name, extension == ".csv" ? without_formulas(texts) : texts);
+    } else {
+      std::vector<Number>& numbers = table.numbers.emplace_back(column.name, std::vector<Number>()).second;
+      for (const Document& cell : column.cells) numbers.push_back(visual::Node(cell).number());
+    }
+  }
+  write_whole_table(file, extension, table);
 }
 
 }  // namespace
@@ -66,12 +89,14 @@ Outputs::Outputs(OutputArguments arguments, const std::vector<std::string>& inpu
     : arguments_(std::move(arguments)),
       inputs_(inputs),
       active_(active),
-      requirements_(arguments_.requirements.begin(), arguments_.requirements.end()) {
+      gates_(arguments_.requirements, arguments_.against.empty() ? Document() : read_earlier(arguments_.against)) {
+  if (!arguments_.against.empty()) inputs_.push_back(arguments_.against);
   if (arguments_.curve_points > 0 && arguments_.curve.empty())
     throw InputError("--curve-points thins a curve file\nName one with --curve.");
   for (const std::string& path : arguments_.reports) open("-o", path, {".html", ".md", ".json", ".txt", ".csv"});
   if (!arguments_.curve.empty()) open("--curve", arguments_.curve, curve_extensions());
   if (!arguments_.group_table.empty()) open("--group-table", arguments_.group_table, group_table_extensions());
+  if (!arguments_.slice_table.empty()) open("--slice-table", arguments_.slice_table, group_table_extensions());
   if (!arguments_.matrix.empty()) open("--matrix", arguments_.matrix, {".csv"});
   if (!arguments_.save.empty()) open("--save", arguments_.save, {".sweep"});
   if (arguments_.plots.empty() || !active_) return;
@@ -103,7 +128,11 @@ void Outputs::require_unused(const std::string& flag, const std::string& path) c
   }
 }
 
-void Outputs::expect(const Document& /*outline*/) const {}
+void Outputs::expect(const Document& outline) const {
+  if (!arguments_.slice_table.empty() && visual::Node(outline)["by"].size() == 0)
+    throw InputError("--slice-table needs slices\nName their column with --by.");
+  gates_.expect(outline);
+}
 
 OutputFile* Outputs::file(const std::string& path) const {
   const auto found = files_.find(path);
@@ -111,8 +140,9 @@ OutputFile* Outputs::file(const std::string& path) const {
 }
 
 bool Outputs::wants_report() const {
-  return arguments_.json || !arguments_.reports.empty() || !requirements_.empty() || !arguments_.curve.empty() ||
-         !arguments_.group_table.empty() || !arguments_.matrix.empty() || wants_plots();
+  return arguments_.json || !arguments_.reports.empty() || !gates_.empty() || !arguments_.curve.empty() ||
+         !arguments_.group_table.empty() || !arguments_.slice_table.empty() || !arguments_.matrix.empty() ||
+         wants_plots();
 }
 
 bool Outputs::wants_plots() const {
@@ -149,12 +179,10 @@ void Outputs::commit() {
   for (const auto& [path, file] : files_) file->commit();
 }
 
-ExitStatus Outputs::finish(const Document& report, const CurveData& curves) {
+ExitStatus Outputs::finish(Document& report, const CurveData& curves) {
   if (!active_) return done;
-  std::vector<std::string> failures;
-  for (const Requirement& requirement : requirements_) {
-    if (const auto failure = requirement.failure_in(report)) failures.push_back(*failure);
-  }
+  const bool passed = gates_.judge(report);
+  if (!arguments_.title.empty()) report["title"] = arguments_.title;
   for (const std::string& path : arguments_.reports) {
     const std::string extension = extension_of(path);
     if (extension == ".json") file(path)->append(json_text(report));
@@ -163,6 +191,8 @@ ExitStatus Outputs::finish(const Document& report, const CurveData& curves) {
     if (extension == ".md") file(path)->append(markdown_text(report));
     if (extension == ".html") file(path)->append(html_text(report, curves));
   }
+  if (OutputFile* table = file(arguments_.slice_table))
+    write_slices(*table, extension_of(arguments_.slice_table), report);
   if (plot_folder_) write_plots(report, curves);
   commit();
   if (arguments_.json) {
@@ -172,8 +202,8 @@ ExitStatus Outputs::finish(const Document& report, const CurveData& curves) {
   }
   if (arguments_.plot) draw_in_terminal(report, curves);
   if (!arguments_.quiet) std::fputs(warnings_text(report).c_str(), stderr);
-  std::ranges::for_each(failures, say);
-  return failures.empty() ? done : unmet;
+  std::ranges::for_each(gate_complaints(report), say);
+  return passed ? done : unmet;
 }
 
 }  // namespace scoresweep::detail

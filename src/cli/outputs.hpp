@@ -7,8 +7,8 @@
 #include "cli/arguments.hpp"
 #include "cli/plot_folder.hpp"
 #include "engine/store/file.hpp"
+#include "report/gates.hpp"
 #include "report/model/curve_data.hpp"
-#include "report/requirement.hpp"
 
 namespace scoresweep::detail {
 
@@ -42,8 +42,7 @@ class Outputs {
   /// Unless `active`, as on all ranks but the first, it writes nothing.
   Outputs(OutputArguments arguments, const std::vector<std::string>& inputs, bool active = true);
 
-  /// Throws InputError for an output or a gate that the report cannot serve. `outline` has the report's `task`, and
-  /// lists of its `by`, `models` and `classes`, as far as they are known before any row is read.
+  /// Throws InputError for an output or a gate that the report cannot serve. `outline` is as `outline_of` makes it.
   void expect(const Document& outline) const;
 
   /// The file for one of the arguments' paths. Null if that is empty, or this is not active.
@@ -53,8 +52,8 @@ class Outputs {
   /// Whether `finish` draws curves, and so needs their data. It is the same on every rank.
   bool wants_plots() const;
 
-  /// Writes the report everywhere, commits every file and checks the requirements.
-  ExitStatus finish(const Document& report, const CurveData& curves = {});
+  /// Adds the title and the gates to the report, writes it everywhere and commits every file.
+  ExitStatus finish(Document& report, const CurveData& curves = {});
   void commit();
 
  private:
@@ -66,7 +65,7 @@ class Outputs {
   OutputArguments arguments_;
   std::vector<std::string> inputs_;
   bool active_;
-  std::vector<Requirement> requirements_;
+  Gates gates_;
   std::unique_ptr<PlotFolder> plot_folder_;  ///< It outlives the files in it.
   std::map<std::string, std::unique_ptr<OutputFile>> files_;
 };

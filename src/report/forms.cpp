@@ -1,5 +1,6 @@
 #include "report/forms.hpp"
 
+#include "report/model/findings.hpp"
 #include "report/plot/plots.hpp"
 #include "report/render/render.hpp"
 
@@ -11,6 +12,16 @@ std::string warnings_text(const Document& report) {
   std::string text;
   for (const Node warning : Node(report)["warnings"].items()) text += wrapped(warning.text(), "Warning: ");
   return text;
+}
+
+std::vector<std::string> gate_complaints(const Document& report) {
+  constexpr std::size_t most_failures = 10;
+  std::vector<std::string> complaints;
+  for (const Node gate : Node(report)["gates"].items()) {
+    for (const std::string& failure : failures_of(gate, most_failures))
+      complaints.push_back(gate["condition"].text() + " is not met: " + failure);
+  }
+  return complaints;
 }
 
 std::string report_text(const Document& report, bool with_warnings) {

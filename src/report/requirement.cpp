@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <map>
-#include <ranges>
 
 #include "platform/values.hpp"
 #include "schema/errors.hpp"
@@ -12,55 +11,59 @@
 namespace scoresweep::detail {
 namespace {
 
-/// Whether each comparison holds when the figure is below the bound, at it and above it.
-const std::map<std::string, std::array<bool, 3>>& comparisons() {
-  static const std::map<std::string, std::array<bool, 3>> all{{"<", {true, false, false}},  {"<=", {true, true, false}},
-                                                              {"==", {false, true, false}}, {"=", {false, true, false}},
-                                                              {"!=", {true, false, true}},  {">=", {false, true, true}},
-                                                              {">", {false, false, true}}};
+constexpr std::size_t most_choices = 64;
+
+const std::map<std::string_view, std::array<bool, 3>>& comparisons() {
+  static const std::map<std::string_view, std::array<bool, 3>> all{
+      {"<", {true, false, false}}, {"<=", {true, true, false}}, {"==", {false, true, false}},
+      {"=", {false, true, false}}, {"!=", {true, false, true}}, {">=", {false, true, true}},
+      {">", {false, false, true}}};
   return all;
+}
+
+/// What follows "before": nothing, or a sign and a number. Anything else is undefined.
+double margin_in(std::string_view text) {
+  if (text.empty()) return 0;
+  const std::string_view size = trimmed(text.substr(1));
+  if ((text.front() != '+' && text.front() != '-') || size.starts_with('+') || size.starts_with('-')) return undefined;
+  return (text.front() == '-' ? -1 : 1) * parse_double(size).value_or(undefined);
 }
 
 }  // namespace
 
 Requirement::Requirement(std::string text) : text_(std::move(text)) {
-  const std::string_view whole = text_;
-  const std::size_t start = std::min(whole.find_first_of("<>=!"), whole.size());
-  const std::size_t end = std::min(whole.find_first_not_of("<>=!", start), whole.size());
-  path_ = trimmed(whole.substr(0, start));
-  comparison_ = whole.substr(start, end - start);
-  bound_ = parse_double(trimmed(whole.substr(end))).value_or(undefined);
-  if (path_.empty() || !comparisons().contains(comparison_) || std::isnan(bound_)) {
+  constexpr std::string_view before = "before";
+  std::string_view rest = trimmed(text_);
+  path_ = take_path(rest);
+  rest = trimmed(rest);
+  const std::size_t end = std::min(rest.find_first_not_of("<>=!"), rest.size());
+  const auto comparison = comparisons().find(rest.substr(0, end));
+  rest = trimmed(rest.substr(end));
+  looks_back_ = rest.starts_with(before);
+  number_ = looks_back_ ? margin_in(trimmed(rest.substr(before.size()))) : parse_double(rest).value_or(undefined);
+  if (path_.empty() || comparison == comparisons().end() || std::isnan(number_)) {
     throw input_error(ErrorCode::bad_option, {},
-                      "cannot use <require={}>\nGive a figure, a comparison and a number, in quotes: 'roc_auc>=0.8'.",
+                      "cannot use <require={}>\nGive a figure, one of < <= == != >= > and a bound, in quotes: "
+                      "'roc_auc>=0.8', or 'slices[country=*].roc_auc>=before-0.002'.",
                       text_);
   }
+  outcomes_ = comparison->second;
 }
 
-std::optional<std::string> Requirement::failure_in(const Document& report) const {
-  const Document* value = &report;
-  for (const auto piece : std::views::split(path_, '.')) {
-    if (value->is_null()) break;
-    const std::string step(piece.begin(), piece.end());
-    const Document* found = nullptr;
-    std::vector<std::string> keys;
-    for (const auto& item : value->items()) {
-      if (value->is_structured() && keys.emplace_back(item.key()) == step) found = &item.value();
-    }
-    if (found == nullptr) {
-      throw input_error(ErrorCode::bad_option, {}, "cannot use <require={}>: the report has no '{}' there\n{}", text_,
-                        step,
-                        keys.empty() ? "Nothing lies under the key before it." : "It has: " + listed(keys, 40) + ".");
-    }
-    value = found;
-  }
-  if (value->is_null()) return fmt::format("{} is not met: {} is undefined", text_, path_);
-  const double figure = number_in(*value);
-  if (std::isnan(figure))
-    throw input_error(ErrorCode::bad_option, {}, "cannot use <require={}>: {} is not a number\nName one figure.", text_,
-                      path_);
-  if (comparisons().at(comparison_)[int{figure >= bound_} + int{figure > bound_}]) return std::nullopt;
-  return fmt::format("{} is not met: {} is {}", text_, path_, figure);
+bool Requirement::holds(double figure, double bound) const {
+  return !std::isunordered(figure, bound) && outcomes_[int{figure >= bound} + int{figure > bound}];
+}
+
+void Requirement::refuse_step(const std::string& place, const PathStep& step,
+                              const std::vector<std::string>& choices) const {
+  throw input_error(ErrorCode::bad_option, {}, "cannot use <require={}>: {} has no '{}{}'\n{}", text_,
+                    place.empty() ? "the report" : place, step.text, step.kind == PathStep::Kind::pattern ? "*" : "",
+                    choices.empty() ? "Nothing lies under it." : "It has: " + listed(choices, most_choices) + '.');
+}
+
+void Requirement::refuse_end(const std::vector<std::string>& choices) const {
+  throw input_error(ErrorCode::bad_option, {}, "cannot use <require={}>: {} is not a number\nName one figure.{}", text_,
+                    extended_path("", path_), choices.empty() ? "" : " It has: " + listed(choices, most_choices) + '.');
 }
 
 }  // namespace scoresweep::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "schema/figure_table.hpp"
 
@@ -18,15 +19,15 @@ Terms terms_from(const std::array<Figure<Of>, size>& figures) {
   for (const Figure<Of>& one : figures) {
     terms.push_back({std::string(one.key), std::string(one.type.empty() ? member_types[one.member.index()] : one.type),
                      one.section, std::string(one.label), std::string(one.brief.empty() ? one.label : one.brief),
-                     std::string(one.meaning), one.format});
+                     std::string(one.meaning), one.format, one.lower_is_better});
   }
   return terms;
 }
 
-/// The first term with a label for each key; and averages, which have names of their own.
+/// The first term with a label for each key; and averages and gaps, which have names of their own.
 const std::map<std::string, Term>& labelled_terms() {
   // clang-format off
-  static const Terms averages{
+  static const Terms nested{
       {.path = "macro/f1", .label = "Macro F1", .brief = "Macro F1",
        .meaning = "The mean of each class's F1, so that a rare class counts as much as a common one."},
       {.path = "micro/f1", .label = "Micro F1", .brief = "Micro F1",
@@ -35,11 +36,17 @@ const std::map<std::string, Term>& labelled_terms() {
        .meaning = "The mean of each class's AUC against the rest; 0.5 is chance."},
       {.path = "macro/average_precision", .label = "Mean average precision", .brief = "mAP",
        .meaning = "The mean of each class's average precision."},
+      {.path = "gaps/predicted_positive_rate", .label = "Gap in the flagged share", .brief = "Flagged gap",
+       .meaning = "The largest share of a slice's rows that is flagged, minus the smallest."},
+      {.path = "gaps/recall", .label = "Gap in recall", .brief = "Recall gap",
+       .meaning = "The largest recall of a slice, minus the smallest."},
+      {.path = "gaps/fpr", .label = "Gap in false positive rate", .brief = "FPR gap",
+       .meaning = "The largest false positive rate of a slice, minus the smallest."},
   };
   // clang-format on
   static const auto all = [] {
     std::map<std::string, Term> terms;
-    for (const Term& term : averages) terms.emplace(term.path, term);
+    for (const Term& term : nested) terms.emplace(term.path, term);
     for (const Record& record : records()) {
       for (const Term& term : record.terms) {
         if (!term.label.empty()) terms.emplace(term.path, term);
@@ -49,6 +56,24 @@ const std::map<std::string, Term>& labelled_terms() {
   }();
   return all;
 }
+
+/// The kinds of object at the top of a task's report, and in its slices.
+struct TaskRecords {
+  std::string_view task, figures, slice;
+};
+
+constexpr TaskRecords task_records[] = {{"binary", "BinaryFigures", "BinarySlice"},
+                                        {"compare", "CompareFigures", "CompareSlice"},
+                                        {"multiclass", "MulticlassFigures", "MulticlassSlice"},
+                                        {"multilabel", "MultilabelFigures", "MultilabelSlice"},
+                                        {"logistic", "LogisticFigures"}};
+
+TaskRecords records_of(std::string_view task) {
+  const auto* const found = std::ranges::find(task_records, task, &TaskRecords::task);
+  return found == std::end(task_records) ? TaskRecords() : *found;
+}
+
+void append(Terms& terms, const Terms& more) { terms.insert(terms.end(), more.begin(), more.end()); }
 
 }  // namespace
 
@@ -73,6 +98,8 @@ const std::vector<Record>& records() {
       {"MultilabelFigures", "PerClassFigures", terms_from(multilabel_figures)},
       {"Slice", "Figures", terms_from(slice_figures)},
       {"Gap", "Figures", terms_from(gap_figures)},
+      {"GateFailure", "Figures", terms_from(gate_failure_figures)},
+      {"Gate", "Figures", terms_from(gate_figures)},
       {"BinarySlice", "Slice, BinaryFigures"},
       {"CompareSlice", "Slice, CompareFigures"},
       {"MulticlassSlice", "Slice, MulticlassFigures"},
@@ -91,6 +118,53 @@ const std::vector<Record>& records() {
        {{"version", "str"}, {"backend", "str"}, {"threads", "int"}, {"gpus", "int"}, {"bytes_spilled", "int"}}}};
   return all;
 }
+
+Terms terms_of_record(std::string_view name) {
+  const auto record = std::ranges::find(records(), name, &Record::name);
+  if (record == records().end()) return {};
+  Terms terms;
+  for (const auto base : std::views::split(record->bases, std::string_view(", ")))
+    append(terms, terms_of_record({base.begin(), base.end()}));
+  append(terms, record->terms);
+  return terms;
+}
+
+Terms terms_of_report(std::string_view task) {
+  const TaskRecords own = records_of(task);
+  if (own.task.empty()) return {};
+  Terms terms = terms_of_record(own.figures);
+  if (task == "compare") append(terms, terms_from(baseline_figures));
+  if (task == "binary" || task == "compare") append(terms, terms_from(two_class_report_figures));
+  if (!own.slice.empty()) append(terms, terms_from(sliced_report_figures));
+  append(terms, terms_from(report_figures));
+  return terms;
+}
+
+Terms terms_of_items(std::string_view task, std::string_view key) {
+  constexpr std::string_view list = "list[";
+  const std::string_view type = type_of_key(key);
+  if (!type.starts_with(list)) return {};
+  const std::string_view item = type.substr(list.size(), type.find(']') - list.size());
+  return terms_of_record(item == "Slice" ? records_of(task).slice : item);
+}
+
+std::string_view type_of_key(std::string_view key) {
+  static const auto all = [] {
+    std::map<std::string, std::string, std::less<>> types;
+    const auto add = [&](const Terms& terms) {
+      for (const Term& term : terms) types.emplace(term.path, term.type);
+    };
+    for (const Record& record : records()) add(record.terms);
+    add(terms_of_report("compare"));
+    return types;
+  }();
+  const auto found = all.find(key);
+  return found == all.end() ? std::string_view() : found->second;
+}
+
+bool holds_text(std::string_view key) { return type_of_key(key).starts_with("str") || type_of_key(key) == "list[str]"; }
+
+bool holds_several(std::string_view key) { return type_of_key(key).find('[') != std::string_view::npos; }
 
 Terms terms_in(Section section) {
   Terms terms;

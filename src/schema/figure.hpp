@@ -19,6 +19,7 @@ enum class Section : std::uint8_t { none, counts, rates, ranking, calibration, o
 enum class Format : std::uint8_t {
   figure,  ///< To four decimals.
   count,   ///< In full, if it is whole.
+  change,  ///< The same, with its sign.
   exact,   ///< With the digits that make it read back.
   p_value,
   text,
@@ -50,6 +51,7 @@ struct Figure {
   std::string_view brief;  ///< For the head of a column, if the label is too long.
   std::string_view meaning;
   Format format = Format::figure;
+  bool lower_is_better = false;  ///< Said only of a change.
 
   /// Undefined unless the member is a Number or a double.
   Number number_in(const Of& source) const {
@@ -66,6 +68,7 @@ struct Term {
   Section section = Section::none;
   std::string label, brief, meaning;
   Format format = Format::figure;
+  bool lower_is_better = false;
 };
 
 using Terms = std::vector<Term>;
@@ -79,6 +82,20 @@ struct Record {
 
 /// Every kind, each after its bases.
 const std::vector<Record>& records();
+
+/// Those of a kind of object, with its bases'. Any other type has none.
+Terms terms_of_record(std::string_view name);
+/// The keys at the top of the report of a task that reads rows. Any other task has none.
+Terms terms_of_report(std::string_view task);
+/// Those of the objects in the list under `key`, in a task's report. None, if that is no list of objects.
+Terms terms_of_items(std::string_view task, std::string_view key);
+
+/// The type of the first row that has this key, or nothing.
+std::string_view type_of_key(std::string_view key);
+/// Whether that is text, or a list of it.
+bool holds_text(std::string_view key);
+/// Whether it is a list, a matrix or a figure for each K.
+bool holds_several(std::string_view key);
 
 /// The figures that a section lists, in the table's order.
 Terms terms_in(Section section);

@@ -9,6 +9,9 @@
 
 namespace scoresweep::detail {
 
+/// Stands for the struct of an object that only a report's document has.
+struct KeysOnly {};
+
 // clang-format off
 inline constexpr auto rate_figures = std::to_array<Figure<Rates>>({
     {.key = "tp", .member = &Rates::tp, .section = Section::counts, .label = "True positives", .brief = "TP",
@@ -280,34 +283,41 @@ inline constexpr auto change_figures = std::to_array<Figure<Change>>({
     {.key = "model", .member = &Change::model, .label = "Model", .format = Format::text},
     {.key = "roc_auc_change", .member = &Change::roc_auc_change,
      .label = "Change in ROC AUC", .brief = "AUC change",
-     .meaning = "The model's AUC minus the baseline's; above 0 is better."},
+     .meaning = "The model's AUC minus the baseline's; above 0 is better.",
+     .format = Format::change},
     {.key = "roc_auc_change_ci", .member = &Change::roc_auc_change_ci},
     {.key = "p_value_holm", .member = &Change::p_value_holm, .label = "Corrected p-value", .brief = "Holm p",
      .meaning = "The chance of so large a change in AUC if there were none, corrected for the number of tests.",
      .format = Format::p_value},
     {.key = "log_loss_change", .member = &Change::log_loss_change,
      .label = "Change in log loss", .brief = "Log loss change",
-     .meaning = "The model's log loss minus the baseline's; below 0 is better."},
+     .meaning = "The model's log loss minus the baseline's; below 0 is better.",
+     .format = Format::change, .lower_is_better = true},
     {.key = "log_loss_change_ci", .member = &Change::log_loss_change_ci},
     {.key = "normalized_entropy_change", .member = &Change::normalized_entropy_change,
      .label = "Change in normalized entropy", .brief = "NE change",
-     .meaning = "The model's normalized entropy minus the baseline's; below 0 is better."},
+     .meaning = "The model's normalized entropy minus the baseline's; below 0 is better.",
+     .format = Format::change, .lower_is_better = true},
     {.key = "normalized_entropy_change_ci", .member = &Change::normalized_entropy_change_ci},
     {.key = "group_roc_auc_change", .member = &Change::group_roc_auc_change, .needs = needs::groups,
      .label = "Change in group AUC", .brief = "Group AUC change",
-     .meaning = "The mean, over the groups, of the model's AUC minus the baseline's; above 0 is better."},
+     .meaning = "The mean, over the groups, of the model's AUC minus the baseline's; above 0 is better.",
+     .format = Format::change},
     {.key = "group_roc_auc_change_ci", .member = &Change::group_roc_auc_change_ci, .needs = needs::groups},
     {.key = "average_precision_change", .member = &Change::average_precision_change,
      .label = "Change in average precision", .brief = "AP change",
-     .meaning = "The model's average precision minus the baseline's; above 0 is better."},
+     .meaning = "The model's average precision minus the baseline's; above 0 is better.",
+     .format = Format::change},
     {.key = "average_precision_change_ci", .member = &Change::average_precision_change_ci, .needs = needs::bootstrap},
     {.key = "f1_change", .member = &Change::f1_change,
      .label = "Change in F1", .brief = "F1 change",
-     .meaning = "The model's F1 minus the baseline's, at the first operating point; above 0 is better."},
+     .meaning = "The model's F1 minus the baseline's, at the first operating point; above 0 is better.",
+     .format = Format::change},
     {.key = "f1_change_ci", .member = &Change::f1_change_ci, .needs = needs::bootstrap},
     {.key = "mcc_change", .member = &Change::mcc_change,
      .label = "Change in MCC", .brief = "MCC change",
-     .meaning = "The model's MCC minus the baseline's, at the first operating point; above 0 is better."},
+     .meaning = "The model's MCC minus the baseline's, at the first operating point; above 0 is better.",
+     .format = Format::change},
     {.key = "mcc_change_ci", .member = &Change::mcc_change_ci, .needs = needs::bootstrap},
 });
 
@@ -439,6 +449,45 @@ inline constexpr auto gap_figures = std::to_array<Figure<Gap>>({
     {.key = "predicted_positive_rate", .member = &Gap::predicted_positive_rate},
     {.key = "recall", .member = &Gap::recall},
     {.key = "fpr", .member = &Gap::fpr},
+});
+
+inline constexpr auto gate_failure_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "path", .type = "str"},
+    {.key = "value", .type = "float"},
+    {.key = "bound", .type = "float", .meaning = "What the value was compared with."},
+});
+
+inline constexpr auto gate_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "condition", .type = "str"},
+    {.key = "passed", .type = "bool"},
+    {.key = "checked", .type = "int", .meaning = "How many figures the condition was tried on."},
+    {.key = "failures", .type = "list[GateFailure]"},
+});
+
+/// Beside a task's figures, at the top of its report.
+inline constexpr auto report_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "schema", .type = "int"},
+    {.key = "task", .type = "str"},
+    {.key = "title", .type = "str"},
+    {.key = "confidence", .type = "float"},
+    {.key = "where", .type = "list[str]"},
+    {.key = "rows_filtered", .type = "int"},
+    {.key = "warnings", .type = "list[str]"},
+    {.key = "run", .type = "Any"},
+});
+
+inline constexpr auto sliced_report_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "slices", .type = "list[Slice]"},
+    {.key = "slices_hidden", .type = "int"},
+});
+
+inline constexpr auto two_class_report_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "gaps", .type = "list[Gap]"},
+});
+
+inline constexpr auto baseline_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "baseline", .type = "str"},
+    {.key = "regressions", .type = "list[Regression]"},
 });
 
 inline constexpr auto coefficient_figures = std::to_array<Figure<Coefficient>>({

@@ -21,8 +21,10 @@ constexpr std::size_t write_bytes = 1 << 18;
 class CsvWriter final : public RowWriter {
  public:
   CsvWriter(File& file, const OutputSchema& schema) : file_(file) {
-    for (const std::string& name : schema.texts) text_ += name + ',';
-    text_ += fmt::format("{}\n", fmt::join(schema.numbers, ","));
+    for (const auto* names : {&schema.texts, &schema.numbers}) {
+      for (const std::string& name : *names) (text_ += csv_quoted(name)) += ',';
+    }
+    text_.back() = '\n';
   }
 
   void write(std::span<const std::string_view> texts, std::span<const Number> numbers) override {
@@ -186,6 +188,29 @@ void write_group_table(File& file, const GroupFormat& format, const GroupSource&
         writer->write(std::span(texts).last(schema.texts.size()), numbers);
       }
     });
+  }
+  writer->finish();
+}
+
+void write_whole_table(File& file, const std::string& extension, const WholeTable& table) {
+  const auto is_real = [](Number number) { return std::holds_alternative<double>(number.value()); };
+  OutputSchema schema;
+  std::vector<bool> has_reals;
+  for (const auto& [name, cells] : table.texts) schema.texts.push_back(name);
+  for (const auto& [name, cells] : table.numbers) {
+    schema.numbers.push_back(name);
+    has_reals.push_back(std::ranges::any_of(cells, is_real));
+  }
+  const std::unique_ptr<RowWriter> writer = output_format(extension).open(file, schema);
+  std::vector<std::string_view> texts(table.texts.size());
+  std::vector<Number> numbers(table.numbers.size());
+  for (std::size_t row = 0; row < table.texts.front().second.size(); ++row) {
+    for (std::size_t column = 0; column < texts.size(); ++column) texts[column] = table.texts[column].second[row];
+    for (std::size_t column = 0; column < numbers.size(); ++column) {
+      const Number number = table.numbers[column].second[row];
+      numbers[column] = has_reals[column] ? Number(double{number}) : number;
+    }
+    writer->write(texts, numbers);
   }
   writer->finish();
 }

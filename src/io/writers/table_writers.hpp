@@ -1,4 +1,4 @@
-// Curves and group tables, streamed to files.
+// Curves, group tables and slice tables, streamed to files.
 #pragma once
 
 #include <algorithm>
@@ -35,5 +35,14 @@ using GroupSource = std::function<void(Index model, const GroupSink&)>;
 /// Writes what `produce` gives its sink.
 void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce);
 void write_group_table(File& file, const GroupFormat& format, const GroupSource& produce);
+
+/// A table that is held whole. It has at least one column of each kind, and all have one length.
+struct WholeTable {
+  std::vector<std::pair<std::string, std::vector<std::string>>> texts;
+  std::vector<std::pair<std::string, std::vector<Number>>> numbers;
+};
+
+/// `extension` is one of `group_table_extensions`. A column holds integers only if all its cells are.
+void write_whole_table(File& file, const std::string& extension, const WholeTable& table);
 
 }  // namespace scoresweep::detail

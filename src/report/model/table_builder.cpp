@@ -14,6 +14,7 @@ Cell cell_of(Node source, const Term& term) {
     case Format::p_value: return p_value_text(value.number());
     case Format::text: return abridged(value.text());
     case Format::yes_no: return value.is_true() ? "yes" : "no";
+    case Format::change:
     case Format::figure: break;
   }
   const Node at_cap = source[term.path + "_at_cap_ci"],

@@ -1,0 +1,114 @@
+// A list of a report as a table.
+#include <algorithm>
+#include <unordered_map>
+
+#include "platform/text.hpp"
+#include "report/model/node.hpp"
+#include "report/paths.hpp"
+#include "schema/errors.hpp"
+#include "schema/figure.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Makes columns as rows bring their keys. A row that lacks one has null there.
+class ColumnBuilder {
+ public:
+  void add_row(const Document& item, const std::string& list_key) {
+    if (item.contains("models")) return add_rows_of_models(item);
+    if (item.is_structured()) {
+      put_members(item, "");
+    } else {
+      put_cell(list_key, list_key, item);
+    }
+    ++rows_;
+  }
+
+  /// Adds columns, and no row.
+  void add_keys(const Terms& terms) {
+    for (const Term& term : terms) put(term.path, term.path, nullptr);
+  }
+
+  std::vector<ReportColumn> take() {
+    for (ReportColumn& column : columns_) column.cells.resize(rows_);
+    return std::move(columns_);
+  }
+
+ private:
+  void add_rows_of_models(const Document& slice) {
+    const Document changes = slice.value("changes", Document::array());
+    for (const Document& model : slice["models"]) {
+      for (const char* key : {"by", "value"}) put_cell(key, key, slice.value(key, Document()));
+      const Document name = model.value("name", Document());
+      put_cell("model", "model", name);
+      put_members(model, "", "name");
+      for (const Document& change : changes) {
+        if (change.value("model", Document()) == name) put_members(change, "");
+      }
+      ++rows_;
+    }
+  }
+
+  void put_members(const Document& object, const std::string& prefix, std::string_view except = {}) {
+    for (const auto& member : object.items()) {
+      if (member.key() != except) put(prefix + member.key(), member.key(), member.value());
+    }
+  }
+
+  void put(const std::string& name, const std::string& key, const Document& value) {
+    if (key == "operating_points") {
+      for (const auto& [step, point] : children_at(value, key, {PathStep::Kind::pattern}))
+        put_members(*point, point == &value.front() ? "" : extended_path(name, {&step, 1}) + '.');
+    } else if (value.is_object()) {
+      put_members(value, name + '.');
+    } else if (type_of_key(key) == "Interval") {
+      put_cell(name + "_low", key, value.size() == 2 ? value.front() : Document());
+      put_cell(name + "_high", key, value.size() == 2 ? value.back() : Document());
+    } else if (!value.is_array() && !holds_several(key)) {
+      put_cell(name, key, value);
+    }
+  }
+
+  void put_cell(const std::string& name, const std::string& key, const Document& value) {
+    const auto [place, is_new] = places_.try_emplace(name, columns_.size());
+    if (is_new) columns_.push_back({.name = name, .is_text = holds_text(key)});
+    std::vector<Document>& cells = columns_[place->second].cells;
+    cells.resize(rows_);
+    cells.push_back(value);
+  }
+
+  std::vector<ReportColumn> columns_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::size_t rows_ = 0;
+};
+
+InputError no_list_at(std::string_view path, const Document& parent, std::string_view under, PathStep::Kind kind) {
+  std::vector<std::string> choices = choices_at(parent, under, kind);
+  if (parent.is_object()) std::erase_if(choices, [&](const std::string& key) { return !parent[key].is_array(); });
+  return input_error(ErrorCode::bad_option, {}, "the report has no one list at '{}'\n{}", clipped(path),
+                     choices.empty() ? "Name a list." : "It has: " + listed(choices, 40) + '.');
+}
+
+}  // namespace
+
+std::vector<ReportColumn> report_columns(const Document& report, std::string_view path) {
+  std::string_view rest = path;
+  const std::vector<PathStep> steps = take_path(rest);
+  if (steps.empty() || !rest.empty()) throw no_list_at(path, report, "", PathStep::Kind::key);
+  const Document* list = &report;
+  std::string under;
+  for (const PathStep& step : steps) {
+    const std::vector<PathChild> children = children_at(*list, under, step);
+    const bool is_last = &step == &steps.back();
+    if (children.size() != 1 || (is_last && !children.front().value->is_array() && !holds_several(step.text)))
+      throw no_list_at(path, *list, under, step.kind);
+    list = children.front().value;
+    under = step.text;
+  }
+  ColumnBuilder builder;
+  for (const Document& item : *list) builder.add_row(item, under);
+  if (list->empty()) builder.add_keys(terms_of_items(visual::Node(report)["task"].text(), under));
+  return builder.take();
+}
+
+}  // namespace scoresweep::detail
