@@ -1,6 +1,7 @@
 """The runs whose pages and plots the tests look at."""
 
 import csv
+import math
 import random
 
 from support import ROOT, ProgramTest, sample
@@ -44,6 +45,19 @@ class PageTest(ProgramTest):
             (["logistic", rows, "--label", "y", "--features", "p,q"], {"coefficients", "odds-ratios"}),
             (["history", self.training_log()], {"loss"}),
         ]
+
+    def launch(self, countries=("BR", "DE", "FR", "JP", "US"), rows_each=200):
+        """A comparison by country. `new` is better than `old`, except in the third, where it ranks backwards."""
+        generator, rows = random.Random(1), []
+        for country in countries:
+            for row in range(rows_each):
+                click = row % 2
+                old, new = (click + generator.gauss(0, noise) for noise in (0.8, 0.4))
+                if country == countries[2]:
+                    new = 1 - new
+                rows.append((country, row // 4, click, *(1 / (1 + math.exp(1.5 - 3 * x)) for x in (old, new))))
+        table = self.quoted_table("launch.csv", **dict(zip(("country", "user", "click", "old", "new"), zip(*rows))))
+        return ["compare", table, "--label", "click", "--score", "old", "--score", "new", "--baseline", "old"]
 
     def training_log(self):
         """Its best epoch is 12."""
