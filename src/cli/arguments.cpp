@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "report/model/document.hpp"
 #include "schema/errors.hpp"
 
 namespace scoresweep::detail {
@@ -51,6 +52,14 @@ void declare(CLI::App& command, const Option& option, std::vector<GivenOption>& 
   }
 }
 
+std::vector<CarriedThreshold> thresholds_from(const Arguments& arguments, std::string_view task) {
+  try {
+    return carried_thresholds(*arguments.at_from_report, task);
+  } catch (const InputError& error) {
+    throw within(arguments.at_from, error);
+  }
+}
+
 }  // namespace
 
 const GivenOption* Arguments::find(std::string_view name) const {
@@ -62,6 +71,25 @@ void Arguments::apply(AnyOptions target) const {
   for (const GivenOption& one : given) {
     if (const Option* option = find_option(one.name, target)) set_option(*option, option->member.in(target), one.words);
   }
+}
+
+void Arguments::carry_thresholds(BinaryOptions& target) const {
+  if (!at_from_report) return;
+  target.at_from = thresholds_from(*this, command == "compare" ? command : "binary");
+  // By default, compare names a model by its scores as they were typed. So one of them can be evaluated alone.
+  std::vector<CarriedThreshold> own;
+  for (const CarriedThreshold& one : target.at_from) {
+    if (command == "binary" && one.name == data.score) own.push_back({"", one.rule, one.threshold});
+  }
+  if (!own.empty()) target.at_from = own;
+}
+
+void Arguments::carry_thresholds(MultilabelOptions& target) const {
+  // What is typed replaces what a summary saved, be that either option.
+  if (find("at") != nullptr) target.at_from.clear();
+  if (!at_from_report) return;
+  if (find("at") == nullptr) target.at.reset();
+  target.at_from = thresholds_from(*this, "multilabel");
 }
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
@@ -105,6 +133,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     if (given != nullptr && given->commands == option.commands) set_option(option, option.member.in({}), given->words);
   }
   arguments.apply(&arguments.options);
+  if (!arguments.at_from.empty()) arguments.at_from_report = std::make_shared<Document>(read_report(arguments.at_from));
   return arguments;
 }
 

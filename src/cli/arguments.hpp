@@ -1,12 +1,14 @@
 // The command line, parsed.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "io/table.hpp"
 #include "io/writers/synthetic.hpp"
+#include "report/carried.hpp"
 #include "schema/option.hpp"
 
 namespace scoresweep::detail {
@@ -52,6 +54,7 @@ struct Arguments {
   OutputArguments output;
 
   std::string at_from;
+  std::shared_ptr<const Document> at_from_report;  ///< Read once, since it may be a pipe.
   std::optional<Share> shard;
   bool mpi = false;
   bool allow_partial = false;
@@ -78,9 +81,13 @@ struct Arguments {
   TaskOptions options_for(TaskOptions base = {}) const {
     apply(&base);
     if constexpr (std::is_base_of_v<Resources, TaskOptions>) static_cast<Resources&>(base) = options;
+    if constexpr (requires { base.at_from; }) carry_thresholds(base);
     return base;
   }
   void apply(AnyOptions target) const;
+  /// Fills `at_from`, if there is a report for it. Throws InputError if that has no thresholds for this task.
+  void carry_thresholds(BinaryOptions& target) const;
+  void carry_thresholds(MultilabelOptions& target) const;
 };
 
 /// Returns nothing if it printed the help or the version. Throws InputError for bad usage.

@@ -8,8 +8,8 @@ namespace scoresweep::detail {
 /// A counting sort of some rows by their parts.
 class RowOrder {
  public:
-  /// Each row's part is below `count`. Within a part, rows keep their order.
-  void arrange(std::span<const std::int32_t> parts, Index count);
+  /// Each row's part is below `count`. Within a part, rows keep their order. `scatter` uses the same threads.
+  void arrange(std::span<const std::int32_t> parts, Index count, int threads = 1);
 
   /// Where a part starts, or the one before it ends.
   Index start(Index part) const { return starts_[part]; }
@@ -18,6 +18,9 @@ class RowOrder {
 
  private:
   std::vector<std::int32_t> starts_, places_;
+  std::vector<std::int32_t> next_;  ///< For each span of rows, the place of its next row of each part.
+  Index span_rows_ = 1;
+  int threads_ = 1;
 };
 
 class RowPartition {

@@ -93,6 +93,7 @@ struct Option {
   Bounds bounds;
   Commands saved = 0;       ///< The tasks whose summaries keep it.
   bool must_agree = false;  ///< Summaries that differ in it cannot be merged.
+  bool any_order = false;   ///< The order of its values does not matter to that.
   bool is_keyword = true;   ///< Otherwise Python sets it from the names of the arrays.
 
   std::string_view name() const { return member.name; }

@@ -26,6 +26,35 @@ Words saved_words(const Settings& settings, const Option& option) {
   return found == settings.values.end() ? Words() : found->second;
 }
 
+/// `at_from` has no row in the table, since no front end takes it as words.
+constexpr const char* carried_name = "at-from";
+
+/// Each threshold's name, rule and value, in turn.
+Words carried_words(const std::vector<CarriedThreshold>& carried) {
+  Words words;
+  for (const CarriedThreshold& one : carried) words.insert(words.end(), {one.name, one.rule, to_text(one.threshold)});
+  return words;
+}
+
+std::vector<CarriedThreshold> carried_in(const Words& words) {
+  if (words.size() % 3 != 0) throw Malformed{};
+  std::vector<CarriedThreshold> carried;
+  for (std::size_t first = 0; first < words.size(); first += 3) {
+    const std::optional<Number> threshold = parse_number(words[first + 2]);
+    if (!threshold) throw Malformed{};
+    carried.push_back({words[first], words[first + 1], *threshold});
+  }
+  return carried;
+}
+
+bool agree(const Option& option, Words ours, Words theirs) {
+  if (option.any_order) {
+    std::ranges::sort(ours);
+    std::ranges::sort(theirs);
+  }
+  return ours == theirs;
+}
+
 void require_task(const std::string& theirs, const std::string& ours) {
   if (theirs == ours) return;
   throw input_error(ErrorCode::bad_summary, {},
@@ -42,6 +71,8 @@ Settings Settings::of(AnyOptions options) {
     if (Words words = words_of(option, option.member.in(options)); !words.empty())
       settings.values[saved_name(option)] = std::move(words);
   }
+  if (auto* const* labels = std::get_if<MultilabelOptions*>(&options); labels != nullptr && !(*labels)->at_from.empty())
+    settings.values[carried_name] = carried_words((*labels)->at_from);
   return settings;
 }
 
@@ -58,6 +89,8 @@ void Settings::restore(AnyOptions options) const {
       throw Malformed{};
     }
   }
+  auto* const* labels = std::get_if<MultilabelOptions*>(&options);
+  if (labels != nullptr && values.contains(carried_name)) (*labels)->at_from = carried_in(values.at(carried_name));
 }
 
 void Settings::write(Writer& out) const {
@@ -83,7 +116,7 @@ void Settings::require_compatible(const Settings& other) const {
   require_task(other.task, task);
   for (const Option& option : option_table()) {
     const Words ours = saved_words(*this, option), theirs = saved_words(other, option);
-    if (!option.must_agree || ours == theirs) continue;
+    if (!option.must_agree || agree(option, ours, theirs)) continue;
     const auto describe = [&](const Words& words) {
       return (words.empty() ? "without " : "with ") + spelled(option.name(), listed(words));
     };

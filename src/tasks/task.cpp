@@ -14,8 +14,6 @@
 namespace scoresweep::detail {
 namespace {
 
-constexpr std::int32_t most_slices = 10'000;
-
 [[noreturn]] void throw_bad_weight(const std::string& found, Index row) {
   throw input_error(ErrorCode::bad_value, {"weights", row},
                     "a weight must be from 0 to {}{}\nNegative weights are not supported, and nor are larger ones.",
@@ -54,11 +52,12 @@ bool is_on_device(const Field& field) { return field && field.memory == Memory::
 
 Task::Task(Workspace& workspace, const Options& options, std::size_t other_models)
     : workspace_(workspace),
-      first_by_(Role::count + other_models),
       drop_missing_(options.missing == Missing::drop),
-      expected_rows_(options.expected_rows) {
-  for (const std::string& name : options.by) slicers_.emplace_back(name, first_by_ + slicers_.size());
-}
+      expected_rows_(options.expected_rows),
+      slices_(workspace, options, Role::count + other_models, [this] {
+        require_room(1);
+        return make_part(true);
+      }) {}
 
 const Shape& Task::shape() const {
   if (!shape_)
@@ -74,12 +73,7 @@ StoreLayout Task::layout(Codec codec, Segments segments, Index columns, bool sli
 void Task::check(const Chunk& batch) const {
   if (batch.rows == 0) return;
   check_arrays(batch);
-  if (batch.fields.size() != first_by_ + slicers_.size() ||
-      !std::all_of(batch.fields.begin() + first_by_, batch.fields.end(),
-                   [](const Field& by) { return static_cast<bool>(by); })) {
-    throw InputError(fmt::format("a batch needs {} `by` arrays, one for each name in the options", slicers_.size()),
-                     "by");
-  }
+  slices_.check(batch);
   if (shape_ && *shape_ != Shape::of(batch)) {
     throw InputError(
         fmt::format("these rows have {}, but earlier ones have {}\nStore every part of the test set the same way.",
@@ -100,7 +94,7 @@ void Task::update(const Chunk& batch, void* stream) {
   ++revision_;
   const auto has_text = [](const Field& field) { return !field.names.empty(); };
   const bool in_place =
-      std::ranges::any_of(batch.fields, is_on_device) && !workspace_.on_host() && slicers_.empty() &&
+      std::ranges::any_of(batch.fields, is_on_device) && !workspace_.on_host() && slices_.by().empty() &&
       !needs_host_for(batch) &&
       std::ranges::none_of(batch.fields, [&](const Field& field) { return is_on_device(field) && has_text(field); });
   const auto hand_back = [&] {
@@ -129,7 +123,7 @@ Index Task::chunk_rows() const { return std::max<Index>(workspace_.batch_cells()
 
 void Task::add_chunks(const Chunk& batch, void* stream, bool in_place) {
   for (LabelCoder* coder : coders()) coder->begin_batch();
-  for (Slicer& slicer : slicers_) slicer.coder.begin_batch();
+  slices_.begin_batch();
 
   const auto is_resident = [](const Field& field) { return !field || (is_on_device(field) && field.columns == 1); };
   const bool resident = in_place && !shape().clustered && std::ranges::all_of(batch.fields, is_resident);
@@ -146,8 +140,8 @@ void Task::add_chunks(const Chunk& batch, void* stream, bool in_place) {
     require_room();
     feed(*whole_, processor, chunk, drop_missing_);
     if (workspace_.on_host()) throw_first_fault();
-    for (std::size_t index = 0; index < slicers_.size(); ++index)
-      feed_slices(slicers_[index], first_by_ + index, chunk);
+    // A slice's bad rows are the whole set's, which reports them.
+    slices_.route(chunk, [&](Part& part, Processor& own, const Chunk& rows) { feed(part, own, rows, true); });
   }
 }
 
@@ -169,43 +163,9 @@ void Task::feed(Part& part, Processor& processor, const Chunk& chunk, bool drop_
   }
 }
 
-Part& Task::slice_part(Slicer& slicer, std::int32_t code) {
-  if (code >= most_slices) {
-    throw input_error(ErrorCode::bad_input, {},
-                      "<by={}> has more than {} values\nSlice by something coarser, or use <groups>.", slicer.by,
-                      most_slices);
-  }
-  while (std::ssize(slicer.parts) <= code) {
-    slicer.parts.push_back(make_part(true));
-    require_room();
-  }
-  return *slicer.parts[code];
-}
-
-void Task::feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk) {
-  slicer.coder.code(chunk, DataType::i32, workspace_.processors().front(), workspace_.threads());
-  const std::int32_t count = slicer.values.names().size();
-  by_slice_.arrange({chunk[role].as<std::int32_t>(), static_cast<std::size_t>(chunk.rows)}, count);
-  Chunk arranged{chunk.rows, 0, {chunk.fields.begin(), chunk.fields.begin() + chunk.first_by()}, chunk.other_models};
-  for (std::size_t own = 0; own < arranged.fields.size(); ++own) {
-    Field& field = arranged[own];
-    if (!field) continue;
-    auto* const values = gathered_.get<std::byte>(own, chunk.rows * field.row_bytes());
-    by_slice_.scatter(std::exchange(field.data, values), field.row_bytes(), values);
-  }
-  std::vector<Processor>& processors = workspace_.processors();
-  for (std::int32_t code = 0; code < count; ++code) {
-    const Index begin = by_slice_.start(code), end = by_slice_.start(code + 1);
-    // A slice keeps to one processor. Its bad rows are the whole set's, which reports them.
-    if (begin < end)
-      feed(slice_part(slicer, code), processors[code % processors.size()], arranged.subchunk(begin, end), true);
-  }
-}
-
-void Task::require_room() const {
-  Index parts = 1;
-  for (const Slicer& slicer : slicers_) parts += std::ssize(slicer.parts);
-  workspace_.require_resident(parts * part_bytes(), "the figures of the classes and slices");
+void Task::require_room(Index new_parts) const {
+  workspace_.require_resident((1 + slices_.parts() + new_parts) * part_bytes(),
+                              "the figures of the classes and slices");
 }
 
 void Task::throw_first_fault() {
@@ -247,27 +207,13 @@ Part& Task::whole() {
 }
 
 double Task::share_of(Part& part) {
-  return to_double(part.row_stats().rows) / to_double(whole_->row_stats().rows) / to_double(slicers_.size() + 1);
-}
-
-std::vector<Task::SliceEntry> Task::sorted_slices() {
-  std::vector<SliceEntry> all;
-  for (Slicer& slicer : slicers_) {
-    const Index first = std::ssize(all);
-    for (std::int32_t code = 0; code < std::ssize(slicer.parts); ++code) {
-      Part* const part = slicer.parts[code].get();
-      if (part->row_stats().rows > 0) all.push_back({slicer.by, std::string(slicer.values.names()[code]), part});
-    }
-    std::sort(all.begin() + first, all.end(),
-              [&](const SliceEntry& a, const SliceEntry& b) { return slicer.values.precedes(a.value, b.value); });
-  }
-  return all;
+  return to_double(part.row_stats().rows) / to_double(whole_->row_stats().rows) / to_double(slices_.by().size() + 1);
 }
 
 void Task::slice_curves(const CurveSink& sink, Index max_points) {
   whole();
   Index place = 0;
-  for (const SliceEntry& slice : sorted_slices()) slice.part->curve(numbered(sink, place++), max_points);
+  for (const Slices::Entry& slice : slices_.list().shown) slice.part->curve(numbered(sink, place++), max_points);
 }
 
 void Task::write(Archive& out) {
@@ -276,10 +222,7 @@ void Task::write(Archive& out) {
   shape_->write(out);
   write_labels(out);
   whole_->write(out);
-  for (Slicer& slicer : slicers_) {
-    slicer.values.write(out);
-    for (const auto& part : slicer.parts) part->write(out);
-  }
+  slices_.write(out);
 }
 
 void Task::require_shape(const Shape& theirs) const {
@@ -303,9 +246,7 @@ void Task::merge_from(ArchiveReader& in) {
   const Renumbering renumbering = merge_labels(in);
   require_room();
   whole_->merge_from(in, renumbering);
-  for (Slicer& slicer : slicers_) {
-    for (const std::int32_t code : slicer.values.merge_from(in)) slice_part(slicer, code).merge_from(in, renumbering);
-  }
+  slices_.merge_from(in, renumbering);
 }
 
 }  // namespace scoresweep::detail

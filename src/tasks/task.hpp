@@ -1,26 +1,18 @@
 // What the tasks share: checking batches, cutting them to size, routing rows to slices, and archiving.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 
 #include "engine/labels/vocabularies.hpp"
-#include "engine/row_partition.hpp"
 #include "engine/shape.hpp"
 #include "engine/tally/tally.hpp"
 #include "platform/work_share.hpp"
-#include "scoresweep/binary.hpp"
-#include "scoresweep/report.hpp"
+#include "tasks/part.hpp"
+#include "tasks/slices/gaps.hpp"
+#include "tasks/slices/slices.hpp"
 
 namespace scoresweep::detail {
-
-/// For a merge: this evaluator's code for each of the other's classes, named groups and clusters.
-struct Renumbering {
-  std::vector<std::int32_t> classes;
-  std::vector<std::int32_t> groups;
-  std::vector<std::int32_t> clusters;
-};
 
 /// The memory that one 2 x 2 table's rates take on their way to a report.
 inline constexpr Index table_bytes = 5 << 10;
@@ -31,22 +23,6 @@ struct GroupCurve {
   std::string name;
   double roc_auc = undefined, average_precision = undefined;
   std::vector<CurvePoint> points;
-};
-
-/// What a task holds for the whole test set, or for one slice.
-class Part {
- public:
-  virtual ~Part() = default;
-  /// Called before `add`, with the coded chunk not yet staged, in case the part must keep a copy of its rows.
-  virtual void keep(const Chunk& /*chunk*/) {}
-  /// The chunk is coded and in the processor's memory.
-  virtual void add(Processor& processor, const Chunk& chunk, const Rows& rows) = 0;
-  virtual RowStats row_stats() = 0;
-  virtual void curve(const CurveSink& sink, Index max_points) = 0;
-  /// The calibration of all the cells of a matrix, pooled. Empty unless they are kept, and are probabilities.
-  virtual std::vector<CalibrationBin> cell_calibration() { return {}; }
-  virtual void write(Archive& out) = 0;
-  virtual void merge_from(ArchiveReader& in, const Renumbering& renumbering) = 0;
 };
 
 class Task {
@@ -99,36 +75,25 @@ class Task {
   /// `figures_of(part)`, as the part's share of the work on a report.
   template <class FiguresOf>
   auto describe(Part& part, FiguresOf figures_of) {
-    const WorkShare share(slicers_.empty() ? 1 : share_of(part));
+    const WorkShare share(slices_.by().empty() ? 1 : share_of(part));
     return figures_of(part);
   }
 
   /// Fills in what all reports have, with the slices that `figures_of(part)` describes.
   template <class Figures, class FiguresOf>
   void finish(Report<Figures>& report, FiguresOf figures_of) {
-    for (const SliceEntry& slice : sorted_slices())
-      report.slices.push_back({describe(*slice.part, figures_of), slice.by, slice.value});
-    for (const Slicer& slicer : slicers_) warn_of_case(slicer.values.names().list(), report.warnings);
+    const Slices::Listing listing = slices_.list();
+    for (const Slices::Entry& slice : listing.shown)
+      report.slices.push_back({describe(*slice.part, figures_of), slice.by, slice.value, slice.values});
+    report.slices_hidden = listing.hidden;
+    if constexpr (requires { set_gaps(report, slices_.by()); }) set_gaps(report, slices_.by());
+    slices_.warn(listing, report.warnings);
     report.warnings.insert(report.warnings.end(), workspace_.warnings().begin(), workspace_.warnings().end());
     report.backend = workspace_.backend_name();
     report.bytes_spilled = workspace_.storage()->bytes_spilled();
   }
 
  private:
-  /// One `by` array: its values, and a part for each.
-  struct Slicer {
-    std::string by;
-    IdVocabulary values{"(missing)"};
-    LabelCoder coder;
-    std::vector<std::unique_ptr<Part>> parts;
-
-    Slicer(std::string name, std::size_t role) : by(std::move(name)), coder(values, role) {}
-  };
-  struct SliceEntry {
-    std::string by, value;
-    Part* part;
-  };
-
   /// Throws InputError unless the batch has the arrays that the task takes.
   virtual void check_arrays(const Chunk& batch) const = 0;
   /// Called once, when the shape is known.
@@ -154,25 +119,20 @@ class Task {
   Index chunk_rows() const;
   void add_chunks(const Chunk& batch, void* stream, bool in_place);
   void feed(Part& part, Processor& processor, const Chunk& chunk, bool drop_missing);
-  void feed_slices(Slicer& slicer, std::size_t role, Chunk& chunk);
-  Part& slice_part(Slicer& slicer, std::int32_t code);
-  void require_room() const;
+  void require_room(Index new_parts = 0) const;
   void throw_first_fault();
-  std::vector<SliceEntry> sorted_slices();
   double share_of(Part& part);
 
   Workspace& workspace_;
   Communicator* communicator_ = nullptr;
-  std::size_t first_by_;
   bool drop_missing_;
   Index expected_rows_;
   std::optional<Shape> shape_;
   Index rows_given_ = 0;
   Index revision_ = 0;
   std::unique_ptr<Part> whole_;
-  std::deque<Slicer> slicers_;
-  HostBuffers laid_out_, gathered_;
-  RowOrder by_slice_;
+  Slices slices_;
+  HostBuffers laid_out_;
 };
 
 /// Makes `PartOf<Weight>` if rows have weights, and `PartOf<Count>` otherwise, as `Base`.

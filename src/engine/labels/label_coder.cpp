@@ -41,6 +41,15 @@ Index dense_span(const Word* values, Index count) {
 
 }  // namespace
 
+std::string_view name_at(const Field& field, std::uint64_t bits, const Place& place) {
+  if (value_of(bits, field.type) < 0) return {};
+  if (bits >= field.names.size()) {
+    throw InputError(fmt::format("index {} is past the {} names of {}", bits, field.names.size(), place.field),
+                     place.field, place.row);
+  }
+  return trimmed(field.names[bits]);
+}
+
 std::int32_t LabelCoder::Known::find(std::uint64_t bits) const {
   return bits < small.size() ? small[bits] : large.find(bits);
 }
@@ -117,12 +126,7 @@ std::int32_t LabelCoder::learn(const Field& field, std::uint64_t bits, Index row
   if (field.names.empty() && !is_float(field.type))
     return vocabulary_.code_another(label_of(codec, codec.key(bits)), place, known.small_count + known.large.size());
   if (field.names.empty()) return vocabulary_.code(codec.is_nan(bits) ? "" : label_of(codec, codec.key(bits)), place);
-  if (value_of(bits, field.type) < 0) return vocabulary_.code("", place);
-  if (bits >= field.names.size()) {
-    throw InputError(fmt::format("index {} is past the {} names of {}", bits, field.names.size(), place.field),
-                     place.field, row);
-  }
-  return vocabulary_.code(trimmed(field.names[bits]), place);
+  return vocabulary_.code(name_at(field, bits, place), place);
 }
 
 template <class Word, class Code>

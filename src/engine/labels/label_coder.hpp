@@ -38,6 +38,10 @@ class Vocabulary {
   virtual bool takes_unseen_labels() const { return false; }
 };
 
+/// The trimmed text that an index into a field's names stands for. A negative one is missing, and gives empty text.
+/// Throws InputError for one that is past the names.
+std::string_view name_at(const Field& field, std::uint64_t bits, const Place& place);
+
 /// Codes one field of each chunk. It asks the vocabulary about each distinct value once, and caches the answer.
 class LabelCoder {
  public:

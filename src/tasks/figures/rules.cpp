@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
+#include <ranges>
+#include <set>
 
 #include "schema/errors.hpp"
 
@@ -44,6 +48,49 @@ Search with_ratio(Goal goal, double a, double b) {
     }
   }
   return {goal, 0, top.digits, bottom.digits};
+}
+
+Rule rule_carried(const CarriedThreshold& carried) {
+  if (!std::isnan(carried.threshold)) return {"from:" + carried.rule, carried.threshold};
+  throw input_error(ErrorCode::bad_option, {"at_from"},
+                    "<at_from> has no threshold{}, because none met {} there\nMake that report with a rule that can be "
+                    "met.",
+                    carried.name.empty() ? "" : " for '" + clipped(carried.name) + "'", clipped(carried.rule));
+}
+
+/// The thresholds for each name. Those that are for all are under the empty one.
+using CarriedByName = std::map<std::string, std::vector<const CarriedThreshold*>>;
+
+CarriedByName carried_by_name(const std::vector<CarriedThreshold>& carried) {
+  CarriedByName by_name;
+  for (const CarriedThreshold& one : carried) by_name[one.name].push_back(&one);
+  return by_name;
+}
+
+/// In the order in which they were given.
+std::vector<Rule> rules_carried_for(const CarriedByName& by_name, const std::string& name) {
+  std::vector<const CarriedThreshold*> own;
+  for (const std::string& key : std::set<std::string>{"", name}) {
+    if (const auto found = by_name.find(key); found != by_name.end())
+      own.insert(own.end(), found->second.begin(), found->second.end());
+  }
+  if (own.empty()) {
+    const auto keys = std::views::keys(by_name);
+    const std::string others = listed({keys.begin(), keys.end()});
+    if (name.empty()) {
+      throw input_error(ErrorCode::bad_option, {"at_from"},
+                        "<at_from> has thresholds for each of {}, and this model has none of those names\nUse "
+                        "<compare()>, or a report on this model alone.",
+                        others);
+    }
+    throw input_error(ErrorCode::bad_option, {"at_from"},
+                      "<at_from> has no threshold for '{}', only for {}\nUse the same names in both runs.",
+                      clipped(name), others);
+  }
+  std::ranges::sort(own);
+  std::vector<Rule> rules(own.size());
+  std::ranges::transform(own, rules.begin(), [](const CarriedThreshold* one) { return rule_carried(*one); });
+  return rules;
 }
 
 }  // namespace
@@ -123,12 +170,31 @@ ChosenThreshold ChosenThreshold::at(const Codec& codec, Number threshold) {
 }
 
 std::vector<Rule> carried_rules(const std::vector<CarriedThreshold>& carried, const std::string& name) {
-  std::vector<Rule> rules;
-  for (const CarriedThreshold& one : carried) {
-    if (one.name.empty() || one.name == name) rules.push_back({"from:" + one.rule, one.threshold});
+  if (carried.empty()) return {};
+  const CarriedByName by_name = carried_by_name(carried);
+  std::vector<Rule> rules = rules_carried_for(by_name, name);
+  const std::size_t shared = by_name.contains("") ? by_name.at("").size() : 0;
+  for (const auto& [other, own] : by_name) {
+    if (other.empty() || shared + own.size() == rules.size()) continue;
+    throw input_error(ErrorCode::bad_option, {"at_from"},
+                      "<at_from> has {} thresholds for '{}', but {} for '{}'\nGive every model as many.", rules.size(),
+                      clipped(name), shared + own.size(), clipped(other));
   }
-  if (rules.empty() && !carried.empty())
-    throw input_error(ErrorCode::bad_option, {}, "<at_from> has no threshold for '{}'", clipped(name));
+  return rules;
+}
+
+std::vector<Rule> carried_label_rules(const std::vector<CarriedThreshold>& carried,
+                                      const std::vector<std::string>& labels) {
+  const CarriedByName by_name = carried_by_name(carried);
+  std::vector<Rule> rules;
+  for (const std::string& label : labels) {
+    const std::vector<Rule> own = rules_carried_for(by_name, label);
+    if (own.size() > 1) {
+      throw input_error(ErrorCode::bad_option, {"at_from"},
+                        "<at_from> has {} thresholds for '{}'\nGive each label one.", own.size(), clipped(label));
+    }
+    rules.push_back(own.front());
+  }
   return rules;
 }
 

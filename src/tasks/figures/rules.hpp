@@ -19,9 +19,12 @@ struct Rule {
   static Rule parse(const std::string& text, const RateOptions& options);
 };
 
-/// The rules for the thresholds that are carried over for the model or label `name`. Throws InputError if there are
-/// some, but none for it.
+/// The rules for the thresholds that are carried over for the model `name`. Throws InputError if there are some, but
+/// none for it, an undefined one, or not as many as for another model.
 std::vector<Rule> carried_rules(const std::vector<CarriedThreshold>& carried, const std::string& name);
+/// The same for labels, which each have one.
+std::vector<Rule> carried_label_rules(const std::vector<CarriedThreshold>& carried,
+                                      const std::vector<std::string>& labels);
 
 /// A threshold, and the keys it selects.
 struct ChosenThreshold {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,6 +33,31 @@ void set_row_figures(MultilabelFigures& figures, const RowSums::Totals& totals, 
   figures.ranking_loss = ratio(totals[LabelSums::ranking_loss], weight);
 }
 
+/// How the labels get their thresholds.
+struct LabelRules {
+  std::string text;
+  Search search;                   ///< Unless they are given.
+  std::vector<Number> thresholds;  ///< If they are given: one for all the labels, or one for each.
+};
+
+/// Carried thresholds stay empty while there are no `labels`.
+LabelRules label_rules(const MultilabelOptions& options, const std::vector<std::string>& labels) {
+  if (options.at_from.empty()) {
+    const Rule rule = Rule::parse(options.at.value_or(options.logits ? "threshold=0" : "threshold=0.5"), options);
+    return {rule.text, rule.search, rule.threshold ? std::vector{*rule.threshold} : std::vector<Number>()};
+  }
+  if (options.at)
+    throw input_error(ErrorCode::bad_option, {"at"}, "a label has only one threshold\nGive <at> or <at_from>.");
+  LabelRules rules;
+  Names texts;
+  for (const Rule& rule : carried_label_rules(options.at_from, labels)) {
+    texts.add(rule.text);
+    rules.thresholds.push_back(rule.threshold.value_or(undefined));
+  }
+  rules.text = listed(texts.list());
+  return rules;
+}
+
 class MultilabelPart : public Part {
  public:
   /// Fills in `choices`, one for each label, if it is empty. `totals` gets the sums over rows.
@@ -42,10 +68,10 @@ class MultilabelPart : public Part {
 template <class WeightT>
 class MultilabelPartOf final : public MultilabelPart {
  public:
-  MultilabelPartOf(const Task& task, const MultilabelOptions& options, const Rule& rule, bool slice)
+  MultilabelPartOf(const Task& task, const MultilabelOptions& options, const LabelRules& rules, bool slice)
       : task_(task),
         options_(options),
-        rule_(rule),
+        rules_(rules),
         codec_(task.shape().score_type.value_or(DataType::f64), Order::highest_first),
         each_(task.workspace(), task.layout(codec_, Segments::by_column, task.shape().columns, slice)),
         sums_(task.workspace(), LabelSums::size),
@@ -53,11 +79,12 @@ class MultilabelPartOf final : public MultilabelPart {
               {task.shape().weighted ? 8 : 0, task.shape().columns * bytes_of(codec_.type()), task.shape().columns},
               1 << 20, KeptRows::Format::packed) {
     if (options.only.ranking) pooled_ = task.make_tally<WeightT>(codec_, Segments::none, task.shape().columns, slice);
-    if (rule.threshold) given_ = ChosenThreshold::at(codec_, *rule.threshold);
+    for (const Number threshold : rules.thresholds) given_.push_back(ChosenThreshold::at(codec_, threshold));
+    if (given_.size() == 1) given_.resize(task.shape().columns, ChosenThreshold(given_.front()));
   }
 
   void keep(const Chunk& chunk) override {
-    if (given_) return;
+    if (!given_.empty()) return;
     std::vector<double> weights(chunk[Role::weights] ? chunk.rows : 0);
     for (Index row = 0; row < std::ssize(weights); ++row) weights[row] = chunk[Role::weights].value(row);
     kept_.add({weights.data(), chunk[Role::scores].data, chunk[Role::labels].data}, chunk.rows);
@@ -67,10 +94,16 @@ class MultilabelPartOf final : public MultilabelPart {
     const ScoreBatch cells = cells_of(processor, chunk, rows);
     each_.add(processor, cells);
     if (pooled_) pooled_->add(processor, cells);
-    if (given_) fold(sums_, processor, cells, std::vector(cells.columns, *given_));
+    if (!given_.empty()) fold(sums_, processor, cells, given_);
   }
 
   RowStats row_stats() override { return each_.row_stats(); }
+  Count rows() override {
+    const RowStats cells = row_stats();
+    if (cells.dropped == 0) return cells.rows / task_.shape().columns;
+    const std::vector<ChosenThreshold> any(task_.shape().columns);
+    return fold_kept_rows(any).row_stats.rows + sums_.totals().row_stats.rows;
+  }
 
   void write(Archive& out) override {
     each_.write(out);
@@ -85,15 +118,19 @@ class MultilabelPartOf final : public MultilabelPart {
     merge_optional(in, pooled_, worded("<only=ranking>"));
     const std::string_view theirs = in.text();
     const RowSums::Totals totals = RowSums::Totals::read(in);
-    if (totals.row_stats.rows > 0 && theirs != folded_at()) throw_not_saved(spelled("at", rule_.text));
+    if (totals.row_stats.rows > 0 && theirs != folded_at()) {
+      if (options_.at_from.empty()) throw_not_saved(spelled("at", rules_.text));
+      throw input_error(ErrorCode::bad_summary, {},
+                        "it was made at other thresholds than the rest\nMake them all with the same <at_from>.");
+    }
     sums_.merge_from(totals);
     kept_.merge_from(in);
   }
 
   MultilabelFigures figures(const std::vector<std::string>& classes, std::vector<ChosenThreshold>& choices,
                             RowSums::Totals& totals) override {
-    MultilabelFigures figures{{0, 0, classes}, row_stats().dropped, rule_.text};
-    if (given_) choices.assign(classes.size(), *given_);
+    MultilabelFigures figures{{0, 0, classes}, row_stats().dropped, rules_.text};
+    if (!given_.empty()) choices = given_;
     sweep_labels(figures, choices);
     bootstrap_classes(figures, each_, task_, options_);
     if (pooled_) set_micro_areas(figures, *pooled_);
@@ -110,8 +147,13 @@ class MultilabelPartOf final : public MultilabelPart {
   }
 
  private:
-  /// The threshold that `sums_` were folded at.
-  std::string folded_at() const { return given_ ? to_text(given_->threshold) : ""; }
+  /// The thresholds that `sums_` were folded at; only one, if all the labels have the same.
+  std::string folded_at() const {
+    std::vector<std::string> texts(given_.size());
+    std::ranges::transform(given_, texts.begin(), [](const ChosenThreshold& one) { return to_text(one.threshold); });
+    if (!texts.empty() && std::ranges::count(texts, texts.front()) == std::ssize(texts)) return texts.front();
+    return fmt::to_string(fmt::join(texts, ","));
+  }
 
   static ScoreBatch cells_of(Processor& processor, const Chunk& chunk, const Rows& rows) {
     return expand_cells(processor, {0, chunk[Role::scores], nullptr, nullptr, chunk[Role::labels]}, rows);
@@ -154,7 +196,7 @@ class MultilabelPartOf final : public MultilabelPart {
     const std::size_t labels = figures.classes.size();
     SweepPlan plan{{codec_}, {}, !choices.empty()};
     for (const ChosenThreshold& choice : choices) plan.cuts.push_back(choice.last.value_or(0));
-    if (choices.empty()) plan.searches = {rule_.search};
+    if (choices.empty()) plan.searches = {rules_.search};
     choices.resize(labels);
     std::vector<Counts<WeightT>> selected(labels), totals(labels);
     std::vector<Sums<WeightT>> sums(labels);
@@ -165,7 +207,7 @@ class MultilabelPartOf final : public MultilabelPart {
         sums[label] = result.sum(place);
         if (!plan.cut_per_segment) {
           choices[label] =
-              choose<WeightT>(codec_, {rule_.search, totals[label]}, result.best(place, 0), selected[label]);
+              choose<WeightT>(codec_, {rules_.search, totals[label]}, result.best(place, 0), selected[label]);
         } else if (choices[label].last) {
           selected[label] = result.sum(place, 0, 1).counts;
         }
@@ -185,9 +227,9 @@ class MultilabelPartOf final : public MultilabelPart {
 
   const Task& task_;
   const MultilabelOptions& options_;
-  const Rule& rule_;
+  const LabelRules& rules_;
   Codec codec_;
-  std::optional<ChosenThreshold> given_;
+  std::vector<ChosenThreshold> given_;  ///< For each label, unless a search chooses them.
   Tally<WeightT> each_;
   std::unique_ptr<Tally<WeightT>> pooled_;
   RowSums sums_;
@@ -199,9 +241,9 @@ class MultilabelTask final : public ListReading {
   MultilabelTask(Workspace& workspace, const MultilabelOptions& options)
       : ListReading(workspace, options),
         options_(options),
-        rule_(Rule::parse(options.at.value_or(options.logits ? "threshold=0" : "threshold=0.5"), options)),
         truths_(options),
-        classes_(options, options.classes) {}
+        classes_(options, options.classes),
+        rules_(label_rules(options, classes_.names().list())) {}
 
   MultilabelReport report() override {
     Part& part = whole();
@@ -282,7 +324,7 @@ class MultilabelTask final : public ListReading {
     }
     if (!unmet.empty())
       warnings.push_back(fmt::format("No threshold meets {} for some labels ({}), so they are never predicted.",
-                                     rule_.text, listed(unmet)));
+                                     rules_.text, listed(unmet)));
     if (totals[LabelSums::first_undefined + int{LabelSums::precision}] +
             totals[LabelSums::first_undefined + int{LabelSums::recall}] >
         0) {
@@ -290,7 +332,7 @@ class MultilabelTask final : public ListReading {
           worded("Some rows have no true or no predicted label. Their undefined rates count in `samples` as "
                  "<zero_division> says."));
     }
-    if (!options_.at && !options_.logits && !probabilities) {
+    if (!options_.at && options_.at_from.empty() && !options_.logits && !probabilities) {
       warnings.emplace_back(
           worded("The scores are not probabilities, so the default threshold of 0.5 may not suit them. Pass <logits> "
                  "or <at>."));
@@ -307,21 +349,24 @@ class MultilabelTask final : public ListReading {
                      "scores");
   }
 
-  void on_shape_known() override { classes_.fit_columns(shape().columns); }
-  bool needs_host_for(const Chunk& /*batch*/) const override { return !rule_.threshold; }
+  void on_shape_known() override {
+    classes_.fit_columns(shape().columns);
+    rules_ = label_rules(options_, classes_.names().list());
+  }
+  bool needs_host_for(const Chunk& /*batch*/) const override { return rules_.thresholds.empty(); }
   Index part_bytes() const override { return table_bytes * (shape().columns + 2); }
   std::vector<LabelCoder*> coders() override { return {&coder_}; }
   void code(Chunk& chunk, Processor& processor) override {
     coder_.code(chunk, DataType::i8, processor, workspace().threads());
   }
   std::unique_ptr<Part> make_part(bool slice) override {
-    return make_by_weight<MultilabelPart, MultilabelPartOf>(shape().weighted, *this, options_, rule_, slice);
+    return make_by_weight<MultilabelPart, MultilabelPartOf>(shape().weighted, *this, options_, rules_, slice);
   }
 
   MultilabelOptions options_;
-  Rule rule_;
   TruthVocabulary truths_;
   ClassVocabulary classes_;
+  LabelRules rules_;
   LabelCoder coder_{truths_, Role::labels};
   LabelCoder list_coder_{classes_, Role::labels};
 };
