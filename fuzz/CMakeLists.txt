@@ -14,6 +14,7 @@ add_library(fuzz_support OBJECT support.cpp)
 target_link_libraries(fuzz_support PRIVATE scoresweep_settings scoresweep_io fmt::fmt)
 
 scoresweep_fuzzer(table table.cpp)
+scoresweep_fuzzer(conditions conditions.cpp)
 scoresweep_fuzzer(summary summary.cpp)
 scoresweep_fuzzer(values values.cpp ../src/cli/option_values.cpp)
 target_link_libraries(fuzz_summary PRIVATE scoresweep)

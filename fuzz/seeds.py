@@ -60,11 +60,21 @@ VALUES = [
     "top=1%",
     "a.0>=0.8",
 ]
+CONDITIONS = [
+    "x>=0.1",
+    "x!=true",
+    "x in (1e3, 'a''b')",
+    "x not in 7,-inf",
+    '"a b" is not null',
+    "x<2026-03-01T12:00+02",
+]
 
 
 def seeds(name: str) -> list[bytes]:
     if name == "summary":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/*.sweep"))]
+    if name == "conditions":
+        return [bytes([kind]) + b"1000    " + text.encode() for kind in (0, 10, 12, 28, 135) for text in CONDITIONS]
     if name == "values":
         return [bytes([parser]) + value.encode() for parser in range(11) for value in VALUES]
     return [bytes([choices]) + table for table in TABLES[name] for choices in (0, 1, 10, 29)]

@@ -14,6 +14,7 @@
 #include "io/text/matrix_file.hpp"
 #include "io/writers/table_writers.hpp"
 #include "report/forms.hpp"
+#include "report/outline.hpp"
 #include "report/render/escape.hpp"
 #include "schema/errors.hpp"
 
@@ -25,7 +26,7 @@ template <class TaskEvaluator, class TaskOptions>
 class Job {
  public:
   Job(const Arguments& arguments, Communicator* communicator, const Stopwatch& stopwatch,
-      std::vector<std::string> inputs, const TaskOptions& options)
+      std::vector<std::string> inputs, const TaskOptions& options, const Feed* feed = nullptr)
       : arguments_(arguments),
         communicator_(communicator),
         stopwatch_(stopwatch),
@@ -33,12 +34,8 @@ class Job {
         options_(options),
         leads_(communicator == nullptr || communicator->rank() == 0),
         outputs_(arguments.output, inputs_, leads_),
-        evaluator_(options),
+        evaluator_(settle_options(feed)),
         progress_(leads_ && !arguments.output.quiet) {
-    Document outline{{"task", settings_of(options).task}, {"by", options.by}};
-    if constexpr (compares) outline["models"] = options.names;
-    if constexpr (requires { options.classes; }) outline["classes"] = options.classes;
-    outputs_.expect(outline);
     const Workspace& workspace = Access::engine(evaluator_).task().workspace();
     if (leads_ && !arguments.output.quiet) std::ranges::for_each(workspace.notes(), say);
     stopwatch_.lap("start");
@@ -79,13 +76,22 @@ class Job {
     }
     report->warnings.insert(report->warnings.begin(), warnings.begin(), warnings.end());
     Document document = leads_ ? document_of(*report, options_) : Document();
-    document["run"] = describe_run(report->rows + report->rows_dropped, report->backend, engine.task().workspace());
+    document["run"] = describe_run(report->rows + report->rows_dropped + report->rows_filtered, report->backend,
+                                   engine.task().workspace());
     return outputs_.finish(document, curves);
   }
 
  private:
   using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
   static constexpr bool compares = std::is_same_v<TaskEvaluator, CompareEvaluator>;
+
+  /// Refuses bad options and outputs before any row is read, and then reads what the options themselves need.
+  const TaskOptions& settle_options(const Feed* feed) {
+    validate(options_);
+    outputs_.expect(outline_of(settings_of(options_).task, options_));
+    if (feed != nullptr) feed->find_edges(options_);
+    return options_;
+  }
 
   /// A part of a test set need not make a report by itself: it may have no rows, or lack the positive class.
   std::optional<TaskReport> compute() {
@@ -94,7 +100,8 @@ class Job {
     try {
       return evaluator_.compute();
     } catch (const InputError& error) {
-      if (!only_saves || (error.code() != ErrorCode::no_rows && error.code() != ErrorCode::unclear_positive)) throw;
+      const bool is_partial = error.code() == ErrorCode::no_rows || error.code() == ErrorCode::unclear_positive;
+      if (!only_saves || !is_partial || (error.option() == "where" && arguments_.command != "merge")) throw;
       if (!arguments_.output.quiet) say("these rows alone make no report: " + error.problem());
       return std::nullopt;
     }
@@ -192,6 +199,7 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
   }
   if (speaks) std::ranges::for_each(dataset.notes(), say);
   auto options = arguments.options_for<TaskOptions>();
+  options.crosses = feed.crosses();
   if constexpr (requires { options.classes; }) options.classes = feed.classes();
   if constexpr (requires { options.names; }) options.names = feed.model_names();
   if (communicator == nullptr) {
@@ -213,7 +221,7 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
   }
   options.expected_rows = dataset.expected_rows();
   try {
-    Job<TaskEvaluator, TaskOptions> job(arguments, communicator, stopwatch, dataset.files(), options);
+    Job<TaskEvaluator, TaskOptions> job(arguments, communicator, stopwatch, dataset.files(), options, &feed);
     feed.run(job.evaluator(), job.progress());
     std::vector<std::string> warnings = feed.warnings();
     if (speaks && !arguments.output.save.empty()) std::ranges::for_each(warnings, say);  // there may be no report

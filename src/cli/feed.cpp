@@ -14,6 +14,7 @@
 #include "platform/values.hpp"
 #include "platform/workers.hpp"
 #include "schema/errors.hpp"
+#include "tasks/engine.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -67,7 +68,7 @@ std::vector<Request> requests_of(const Arguments& arguments) {
   add("--weight", data.weight, Kind::number);
   add("--group", data.group, Kind::text, true);
   add("--cluster", data.cluster, Kind::text, true);
-  for (const std::string& by : arguments.options.by) requests.push_back({"--by", by, Kind::text});
+  std::ranges::move(slice_requests(arguments), std::back_inserter(requests));
   return requests;
 }
 
@@ -81,6 +82,7 @@ TableOptions table_options(const Arguments& arguments) {
   options.threads = static_cast<int>(threads);
   options.memory = budget;
   options.scratch = arguments.options.scratch;
+  options.where = arguments.options.where;
   return options;
 }
 
@@ -100,7 +102,9 @@ Feed::Feed(const Arguments& arguments)
     : arguments_(arguments),
       requests_(requests_of(arguments)),
       dataset_(arguments.data.files, requests_, table_options(arguments)),
+      slices_(arguments, requests_, dataset_),
       warnings_(dataset_.warnings()) {
+  require_two_passes_possible(arguments, dataset_);
   for (const char* flag : {"--label", "--predicted"}) {
     if (const auto request = find(flag)) class_columns_.push_back({*request});
   }
@@ -144,15 +148,29 @@ void Feed::prepare(Views& views) {
     if (arguments_.command != "multiclass" || classes_.size() > 0 || dataset_.facts(column.request).traits.typed)
       continue;
     column.names.clear();
-    for (const std::string& name : values.names)
-      column.spellings.note(trimmed(name), column.names.emplace_back(canonical_label(name)));
+    const std::vector<bool> used = names_in_use(values);
+    for (const std::string& name : values.names) {
+      const std::string& label = column.names.emplace_back(canonical_label(name));
+      if (used[column.names.size() - 1]) column.spellings.note(trimmed(name), label);
+    }
     values.names = column.names;
   }
   for (const char* flag : {"--group", "--cluster"}) {
     const auto request = find(flag);
-    if (request && !dataset_.facts(*request).traits.typed && std::ranges::count(views[*request].values.names, "NA") > 0)
-      flag_with_na_ = flag;
+    if (!request || dataset_.facts(*request).traits.typed) continue;
+    const ArrayView& ids = views[*request].values;
+    const auto na = std::ranges::find(ids.names, "NA");
+    if (na != ids.names.end() && names_in_use(ids)[na - ids.names.begin()]) flag_with_na_ = flag;
   }
+}
+
+std::vector<bool> Feed::names_in_use(const ArrayView& text) const {
+  const bool all = arguments_.options.where.empty() || text.names.empty();
+  std::vector<bool> used(text.names.size(), all);
+  for (Index row = 0; !all && row < text.size; ++row) {
+    if (const std::uint64_t name = Column{text.data, text.type}.bits(row); name < used.size()) used[name] = true;
+  }
+  return used;
 }
 
 std::vector<std::string> Feed::warnings() const {
@@ -270,23 +288,24 @@ int Feed::positive_column(std::size_t request) {
   }
 }
 
-template <class Update>
-void Feed::for_each_batch(Progress& progress, Update update) {
+template <class TaskOptions, class Batch, class Figures, class Update>
+void Feed::for_each_batch(Evaluator<TaskOptions, Batch, Figures>& evaluator, Progress& progress, Update update) {
   const WorkerScope workers;
   for (Views views = dataset_.next(); !views.empty(); views = dataset_.next()) {
     prepare(views);
-    BatchBase base{view(views, "--weight").values};
-    for (std::size_t index = views.size() - arguments_.options.by.size(); index < views.size(); ++index)
-      base.by.push_back(views[index].values);
+    BatchBase base{.weights = view(views, "--weight").values, .rows_filtered = 0};
+    for (const std::size_t request : slices_.requests) base.by.push_back(views[request].values);
     update(base, [&](const char* flag) { return view(views, flag); }, views);
     progress.advance(views.front().values.size / views.front().columns, dataset_.progress());
+    if (dataset_.will_forget_rows()) Access::engine(evaluator).synchronize();  // a GPU finds bad rows late
   }
+  evaluator.update({BatchBase{.rows_filtered = dataset_.rows_filtered()}});
 }
 
 void Feed::run(BinaryEvaluator& evaluator, Progress& progress) {
   const int column = positive_column(0);
   Bytes storage;
-  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& views) {
+  for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& views) {
     evaluator.update({base, of("--label").values, find("--score") ? scores_of(views, 0, column, storage) : ArrayView{},
                       of("--predicted").values, of("--positives").values, of("--negatives").values,
                       of("--group").values, of("--cluster").values});
@@ -297,7 +316,7 @@ void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
   std::vector<int> columns(arguments_.data.models.size());
   for (std::size_t model = 0; model < columns.size(); ++model) columns[model] = positive_column(model);
   std::vector<Bytes> storage(columns.size());
-  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& views) {
+  for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& views) {
     std::vector<ArrayView> scores(columns.size());
     for (std::size_t model = 0; model < columns.size(); ++model)
       scores[model] = scores_of(views, model, columns[model], storage[model]);
@@ -307,7 +326,7 @@ void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
 }
 
 void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
-  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
+  for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     MulticlassBatch batch{base, of("--label").values, of("--score"), of("--predicted").values};
     if (of("--label").columns > 1) batch = {base, {}, batch.scores, batch.predicted, of("--label")};
     evaluator.update(batch);
@@ -317,7 +336,7 @@ void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
 void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
   const Index columns = std::ssize(names_of("--score"));
   Index rows = 0;
-  for_each_batch(progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
+  for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     if (!has_lists()) return evaluator.update({base, of("--label"), of("--score")});
     LabelLists lists(of("--label").values, classes_);
     const Index first_row = std::exchange(rows, rows + of("--label").values.size);
@@ -332,6 +351,9 @@ InputError Feed::located(const InputError& error) const {
   std::size_t request = find(error.code() == ErrorCode::mixed_case ? "--label" : spelled(error.field())).value_or(0);
   for (std::size_t model = 1; model < arguments_.data.models.size(); ++model) {
     if (error.field() == scores_field(model)) request = model;
+  }
+  for (std::size_t array = 1; array < slices_.requests.size(); ++array) {
+    if (error.field() == fmt::format("by[{}]", array)) request = slices_.requests[array];
   }
   return within(dataset_.locate(request, error.row()), error);
 }

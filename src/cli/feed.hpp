@@ -3,6 +3,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/progress.hpp"
+#include "cli/slice_columns.hpp"
 #include "engine/labels/spellings.hpp"
 #include "io/dataset/dataset.hpp"
 #include "platform/names.hpp"
@@ -30,6 +31,11 @@ class Feed {
   /// For compare, each model's name.
   std::vector<std::string> model_names() const;
 
+  /// The names in --by that cross several columns.
+  const std::vector<std::string>& crosses() const { return slices_.crosses; }
+  /// Reads the columns whose buckets are quantiles, and gives `options` their edges.
+  void find_edges(Options& options) const { find_quantile_edges(options, arguments_, requests_, slices_, dataset_); }
+
   /// Reads every row into `evaluator`.
   void run(BinaryEvaluator& evaluator, Progress& progress);
   void run(CompareEvaluator& evaluator, Progress& progress);
@@ -45,11 +51,13 @@ class Feed {
   std::optional<std::size_t> find(const std::string& flag) const;
   const std::vector<std::string>& names_of(const std::string& flag) const;
   MatrixView view(const Views& views, const std::string& flag) const;
-  template <class Update>
-  void for_each_batch(Progress& progress, Update update);
+  template <class TaskOptions, class Batch, class Figures, class Update>
+  void for_each_batch(Evaluator<TaskOptions, Batch, Figures>& evaluator, Progress& progress, Update update);
   void look_at_first_rows();
   /// Rewrites the classes and ids of a batch as the evaluator is to take them.
   void prepare(Views& views);
+  /// Some names of a block may occur only in the rows that were left out.
+  std::vector<bool> names_in_use(const ArrayView& text) const;
   bool has_lists() const;
   void check_order();
   /// Of a request with a score for each of two classes; -1 if it has one score.
@@ -59,6 +67,7 @@ class Feed {
   const Arguments& arguments_;
   std::vector<Request> requests_;
   Dataset dataset_;
+  SliceColumns slices_;
   Names classes_;
   bool lists_are_truths_ = false;
   bool one_hot_pairs_ = false;

@@ -131,21 +131,40 @@ void make_row_major(Chunk& chunk, HostBuffers& buffers, int threads) {
   }
 }
 
-Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers) {
-  Chunk taken{std::ssize(rows), 0, std::vector<Field>(chunk.first_by()), chunk.other_models};
-  for (std::size_t role = 0; role < chunk.first_by(); ++role) {
-    const Field& field = taken[role] = chunk[role];
-    if (!field) continue;
-    with_word(field.type, [&]<class Word>(Word) {
-      const Word* const source = field.as<Word>();
-      const Index columns = field.columns;
-      Word* out = buffers.get<Word>(role, taken.rows * columns);
-      taken[role].data = out;
-      for (const Index row : rows) {
-        for (Index column = 0; column < columns; ++column) *out++ = source[row * columns + column];
+void copy_rows(const Matrix& matrix, std::span<const std::int32_t> rows, void* out, int threads) {
+  constexpr Index task_cells = 1 << 16;
+  const Index columns = matrix.columns;
+  with_word(matrix.type, [&]<class Word>(Word) {
+    parallel_spans(std::ssize(rows), ceil_div(task_cells, columns), threads, [&](Index begin, Index end, int) {
+      const Word* const from = static_cast<const Word*>(matrix.data);
+      const std::span<const std::int32_t> own = rows.subspan(begin, end - begin);
+      Word* to = static_cast<Word*>(out) + begin * columns;
+      if (columns > 1) {
+        for (const Index row : own) to = std::copy_n(from + row * columns, columns, to);
+        return;
       }
+#pragma GCC unroll 4
+      for (const Index row : own) *to++ = from[row];
     });
+  });
+}
+
+void keep_rows(Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers, int threads) {
+  chunk.rows = std::ssize(rows);
+  for (std::size_t role = 0; role < chunk.fields.size(); ++role) {
+    Field& field = chunk[role];
+    if (!field) continue;
+    auto* const kept = buffers.get<std::byte>(role, chunk.rows * field.row_bytes());
+    copy_rows(field, rows, kept, threads);
+    field.data = kept;
+    field.size = chunk.rows * field.columns;
   }
+}
+
+Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers) {
+  Chunk taken{0, 0, chunk.fields, chunk.other_models};
+  taken.fields.resize(chunk.first_by());
+  keep_rows(taken, rows, buffers, 1);
   return taken;
 }
 

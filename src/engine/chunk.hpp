@@ -84,6 +84,12 @@ void download(Chunk& chunk, void* stream, HostBuffers& buffers);
 /// Copies those matrices in host memory that are not row-major yet.
 void make_row_major(Chunk& chunk, HostBuffers& buffers, int threads);
 
+/// Copies the given rows of a row-major host matrix to `out`.
+void copy_rows(const Matrix& matrix, std::span<const std::int32_t> rows, void* out, int threads);
+
+/// Leaves only the given rows in a row-major host chunk.
+void keep_rows(Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers, int threads);
+
 /// The given rows of a row-major host chunk, without its `by` fields.
 Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers);
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "platform/parallel.hpp"
+#include "platform/times.hpp"
 #include "platform/values.hpp"
 #include "scoresweep/error.hpp"
 
@@ -61,6 +62,10 @@ std::string text_at(const ArrayView& values, Index index) {
   const std::uint64_t bits = Column{values.data, values.type}.bits(index);
   if (!values.names.empty()) return bits < values.names.size() ? values.names[bits] : "";
   const Codec codec(values.type, Order::lowest_first);
+  if (values.ticks_per_day > 0) {
+    const auto ticks = static_cast<std::int64_t>(exactly(number_of(codec, codec.key(bits))));
+    return ticks == missing_ticks ? "" : time_text(time_of(ticks, values.ticks_per_day));
+  }
   return codec.is_nan(bits) ? "" : label_of(codec, codec.key(bits));
 }
 
@@ -75,7 +80,7 @@ void interleave(std::span<const ArrayView> columns, Kind kind, Values& out) {
     });
     return view_numbers(out, type, rows, width);
   }
-  if (kind != Kind::text) {
+  if (kind == Kind::number || kind == Kind::count) {
     fill_side_by_side<double>(rows, width, out, [&](Index column, Index row) {
       return Column{columns[column].data, columns[column].type}.value(row);
     });

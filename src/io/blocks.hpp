@@ -8,11 +8,6 @@
 
 namespace scoresweep::detail {
 
-/// Bad input, found by code that does not know its file and row. A caller that does turns it into an InputError.
-struct ParseError {
-  std::string problem;
-};
-
 [[noreturn]] void throw_in_row(const std::string& file, Index rows_before, const ParseError& error);
 [[noreturn]] void throw_list_length(const std::string& column, Index found, Index wanted);
 
@@ -67,7 +62,7 @@ void view_texts(Values& values, std::vector<std::string> names, Index rows, Inde
 /// Some rows of a view.
 MatrixView rows_of(const MatrixView& view, Index first, Index rows);
 
-/// A value as a label. A NaN is the empty text.
+/// A value as a label, or a time in ISO 8601. A missing one is the empty text.
 std::string text_at(const ArrayView& values, Index index);
 
 /// Makes a row-major matrix of columns. If their types differ, they become doubles or, for `Kind::text`, texts.

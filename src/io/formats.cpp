@@ -120,13 +120,14 @@ std::unique_ptr<Table> read_arrow(InputFile& input) {
   const auto open = reinterpret_cast<decltype(&scoresweep_open_arrow)>(
       module_function(arrow_module, "scoresweep_open_arrow", "cannot read " + source.name()));
   const std::shared_ptr<File> file = source.file() ? source.file() : spool(source, input.options);
-  return with_partition_keys(std::unique_ptr<Table>(open(file, source.name(), format, input.options)), input.path);
+  return with_partition_keys(std::unique_ptr<Table>(open(file, source.name(), format, input.options)), input.path,
+                             input.options);
 }
 
 template <auto open>
 std::unique_ptr<Table> read_text(InputFile& input) {
   const TextSample& sample = input.text();
-  return with_partition_keys(open(std::move(input.source), sample, input.options), input.path);
+  return with_partition_keys(open(std::move(input.source), sample, input.options), input.path, input.options);
 }
 
 /// A file is of this format if it has the magic number, has the extension, or passes the test.

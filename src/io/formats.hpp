@@ -19,7 +19,8 @@ std::unique_ptr<Source> records_as_lines(std::unique_ptr<Source> array);
 std::unique_ptr<Container> open_safetensors(const std::string& path);
 
 /// Adds a column for each folder named KEY=VALUE in `path`, as Hive and Spark write them, unless the table has it.
-std::unique_ptr<Table> with_partition_keys(std::unique_ptr<Table> table, const std::string& path);
+std::unique_ptr<Table> with_partition_keys(std::unique_ptr<Table> table, const std::string& path,
+                                           const TableOptions& options);
 
 enum class ArrowFormat : std::uint8_t { parquet, ipc_file, ipc_stream };
 

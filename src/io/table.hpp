@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "core/portable.hpp"
+#include "engine/filter/predicate.hpp"
 #include "engine/mpi/communicator.hpp"
+#include "io/bad_cells.hpp"
 #include "platform/text.hpp"
 #include "scoresweep/array.hpp"
 
@@ -33,6 +35,8 @@ struct Selection {
   bool lists = false;             ///< Each cell is a list of labels, of any length.
   bool integers_as_text = false;  ///< For ids that may be null, which no integer can stand for.
   bool floats_as_text = false;    ///< For Arrow's floats, where NaN must be told from null.
+  bool defers_errors = false;     ///< A cell that cannot be read is missing, and is noted in `Values::bad`.
+  std::shared_ptr<const Predicate> must_meet;  ///< The condition that the column is read for, if any.
 
   /// The values in each row.
   Index width() const { return items > 0 && item < 0 ? items : greater<Index>(std::ssize(columns), 1); }
@@ -45,6 +49,15 @@ struct Values {
   Bytes storage;
   std::vector<std::string> names;
   std::shared_ptr<const void> owner;
+  TextType text_type = TextType::text;  ///< For `Kind::value`.
+  BadCells bad;
+
+  /// Shows the rows that `other` holds.
+  void borrow(Values& other) {
+    view = other.view;
+    text_type = other.text_type;
+    bad = std::move(other.bad);
+  }
 };
 
 /// What the user has said about text files. The rest is inferred from each file's first lines.
@@ -71,6 +84,10 @@ struct TableOptions {
   std::vector<std::string> wanted;  ///< The column names and patterns asked for. A line that has them is the header.
   bool by_position = false;         ///< Rows pair with another file's, so a row of empty cells keeps its place.
   Index least_columns = 0;          ///< The highest column that is asked for by its number.
+  std::vector<Condition> own_conditions;  ///< Those of `where` that are on this file's columns.
+
+  /// Whether rows that cannot meet the conditions may go unread. A join needs their ids, to leave out their partners.
+  bool may_skip() const { return id.empty(); }
 };
 
 /// What a file says of its columns, beyond their names.
@@ -126,6 +143,10 @@ class Table {
   /// Reads the next block into `values`, one for each selection, and returns its rows; 0 is the end. They are valid
   /// until the next call, which must pass the same selections.
   virtual Index read(std::span<const Selection> selections, std::span<Values> values) = 0;
+  /// Whether the names of its folders show that no row meets the conditions. Its columns then do not matter.
+  virtual bool is_left_out() const { return false; }
+  /// Whether the last block's rows were only counted, and have no values, since none can meet the conditions.
+  virtual bool skipped_block() const { return false; }
 
  protected:
   explicit Table(std::string name) : name_(std::move(name)) {}

@@ -13,6 +13,7 @@ namespace {
 
 using detail::Access;
 using detail::Role;
+using detail::Task;
 
 template <class Batch>
 detail::Chunk chunk_of(const Batch& batch) {
@@ -76,15 +77,9 @@ Evaluator<TaskOptions, Batch, Figures>::~Evaluator() = default;
 
 template <class TaskOptions, class Batch, class Figures>
 void Evaluator<TaskOptions, Batch, Figures>::update(const Batch& batch) {
-  detail::Engine& engine = Access::engine(*this);
-  if constexpr (requires { batch.label_lists; }) {
-    if (!batch.label_offsets.empty()) {
-      auto& task = static_cast<detail::ListReading&>(engine.task());
-      return engine.change(
-          [&] { task.update_with_lists(chunk_of(batch), batch.label_lists, batch.label_offsets, batch.stream); });
-    }
-  }
-  engine.update(chunk_of(batch), batch.stream);
+  detail::ListedTruths truths;
+  if constexpr (requires { batch.label_lists; }) truths = {batch.label_lists, batch.label_offsets};
+  Access::engine(*this).update(chunk_of(batch), truths, batch);
 }
 
 template <class TaskOptions, class Batch, class Figures>
@@ -99,12 +94,16 @@ void Evaluator<TaskOptions, Batch, Figures>::merge(const std::string& path) {
 
 template <class TaskOptions, class Batch, class Figures>
 Report<Figures> Evaluator<TaskOptions, Batch, Figures>::compute() {
-  return static_cast<detail::Reporting<Figures>&>(Access::engine(*this).task()).report();
+  detail::Engine& engine = Access::engine(*this);
+  Report<Figures> report =
+      engine.ask([](Task& task) { return static_cast<detail::Reporting<Figures>&>(task).report(); });
+  report.rows_filtered = engine.rows_filtered();
+  return report;
 }
 
 template <class TaskOptions, class Batch, class Figures>
 void Evaluator<TaskOptions, Batch, Figures>::curve(const CurveSink& sink, std::int64_t max_points) {
-  Access::engine(*this).task().curve(sink, max_points);
+  Access::engine(*this).ask([&](Task& task) { task.curve(sink, max_points); });
 }
 
 template <class TaskOptions, class Batch, class Figures>
@@ -155,11 +154,13 @@ BinaryEvaluator BinaryEvaluator::load(const std::string& path) {
 void BinaryEvaluator::update(ArrayView labels, ArrayView scores) { update(BinaryBatch{{}, labels, scores}); }
 
 void BinaryEvaluator::group_table(const GroupSink& sink) {
-  static_cast<detail::GroupReporting<BinaryFigures>&>(Access::engine(*this).task()).group_table(0, sink);
+  Access::engine(*this).ask(
+      [&](Task& task) { static_cast<detail::GroupReporting<BinaryFigures>&>(task).group_table(0, sink); });
 }
 
 void CompareEvaluator::group_table(std::int64_t model, const GroupSink& sink) {
-  static_cast<detail::GroupReporting<CompareFigures>&>(Access::engine(*this).task()).group_table(model, sink);
+  Access::engine(*this).ask(
+      [&](Task& task) { static_cast<detail::GroupReporting<CompareFigures>&>(task).group_table(model, sink); });
 }
 
 CompareReport compare(ArrayView labels, const std::vector<ArrayView>& scores, const CompareOptions& options) {

@@ -2,6 +2,7 @@
 
 #include "platform/workers.hpp"
 #include "schema/errors.hpp"
+#include "tasks/tasks.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -15,6 +16,11 @@ SummaryHead read_head(Reader& in) {
   }
   head.has_rows = Reader(in).flag();
   return head;
+}
+
+Words conditions_in(const Settings& settings) {
+  const auto found = settings.values.find("where");
+  return found == settings.values.end() ? Words() : found->second;
 }
 
 }  // namespace
@@ -32,6 +38,7 @@ SummaryHead SummaryHead::read(const std::string& path) {
 Engine::Engine(const Resources& resources, Settings settings, MakeTask make_task)
     : workspace_(resources),
       settings_(std::move(settings)),
+      filter_(conditions_in(settings_)),
       make_task_(std::move(make_task)),
       task_(make_task_(workspace_)) {}
 
@@ -51,17 +58,37 @@ void Engine::change(const std::function<void()>& work) {
   }
 }
 
-void Engine::update(Chunk batch, void* stream) {
-  check_and_count_rows(batch);
-  task().check(batch);
-  change([&] { task_->update(batch, stream); });
+InputError Engine::explained(const InputError& error) const {
+  if (error.code() != ErrorCode::no_rows || rows_filtered() == 0 || task_->has_shape())
+    return filter_.renumbered(error);
+  return input_error(ErrorCode::no_rows, {"rows"},
+                     "<where> leaves none of the {} rows\nCheck the values, and their letter case, in: {}.",
+                     rows_filtered(), listed(conditions_in(settings_)));
 }
 
-void Engine::synchronize() { task().synchronize(); }
+void Engine::update(Chunk batch, const ListedTruths& truths, const BatchBase& base) {
+  check_and_count_rows(batch);
+  if (truths.offsets.empty()) ask([&](const Task& own) { own.check(batch); });
+  filter_.check(batch, truths, base);
+  const auto add = [&](const Chunk& rows, const ListedTruths& own) {
+    if (own.offsets.empty()) {
+      task_->update(rows, base.stream);
+    } else {
+      static_cast<ListReading&>(*task_).update_with_lists(rows, own.labels, own.offsets, base.stream);
+    }
+    if (filter_.will_forget_rows()) task_->synchronize();
+  };
+  change([&] { ask([&](Task& /*own*/) { filter_.apply(batch, truths, base, workspace_, add); }); });
+}
+
+void Engine::synchronize() {
+  ask([](Task& own) { own.synchronize(); });
+}
 
 void Engine::reset() {
   for (Processor& processor : workspace_.processors()) processor.end_batch();
   task_ = make_task_(workspace_);
+  filter_.reset();
   failure_ = nullptr;
   workspace_.trim();
 }
@@ -76,13 +103,17 @@ void Engine::write(Archive& out, const Shards& shards) {
     out.put(set.indices);
   }
   change([&] { task_->write(out); });
+  if (!conditions_in(settings_).empty()) out.put(rows_filtered());
 }
 
-void Engine::merge_from(Task& into, ArchiveReader in) const {
+std::uint64_t Engine::merge_from(Task& into, ArchiveReader in) const {
   const SummaryHead head = read_head(in);
   if (head.has_rows || head.settings.task != settings_.task) settings_.require_compatible(head.settings);
   into.merge_from(in);
+  const std::uint64_t filtered = conditions_in(head.settings).empty() ? 0 : in.number();
   if (!in.done()) throw Malformed{};
+  if (filtered > 0) settings_.require_compatible(head.settings);
+  return filtered;
 }
 
 void Engine::check_mergeable(const Archive& archive) {
@@ -106,7 +137,7 @@ void Engine::merge(Engine& other) {
   } catch (const InputError& error) {
     throw within("cannot merge the other evaluator", error);
   }
-  change([&] { merge_from(*task_, ArchiveReader(archive)); });
+  change([&] { filter_.add_filtered(merge_from(*task_, ArchiveReader(archive))); });
 }
 
 void Engine::merge(const std::string& path) {
@@ -122,7 +153,7 @@ void Engine::merge(const std::string& path) {
     }
   };
   naming_the_file([&] { check_mergeable(archive); });
-  change([&] { naming_the_file([&] { merge_from(*task_, ArchiveReader(archive)); }); });
+  change([&] { naming_the_file([&] { filter_.add_filtered(merge_from(*task_, ArchiveReader(archive))); }); });
 }
 
 void Engine::save(File& file, const Shards& shards) {
@@ -139,11 +170,13 @@ void Engine::join(Communicator& communicator) {
   write(own, {});
   change([&] {
     task_ = make_task_(workspace_);
+    filter_.reset();
     for (int rank = 0; rank < communicator.size(); ++rank) {
       Archive theirs;
       theirs.bytes = communicator.broadcast(rank == communicator.rank() ? own.bytes : Bytes{}, rank);
       try {
-        merge_from(*task_, rank == communicator.rank() ? ArchiveReader(own) : ArchiveReader(theirs, true));
+        filter_.add_filtered(
+            merge_from(*task_, rank == communicator.rank() ? ArchiveReader(own) : ArchiveReader(theirs, true)));
       } catch (const InputError& error) {
         throw within("cannot add the rows of rank " + std::to_string(rank), error);
       }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "engine/filter/batch_filter.hpp"
 #include "engine/store/file.hpp"
 #include "tasks/settings.hpp"
 #include "tasks/task.hpp"
@@ -36,7 +37,8 @@ class Engine {
 
   Engine(const Resources& resources, Settings settings, MakeTask make_task);
 
-  void update(Chunk batch, void* stream);
+  /// `batch` has the arrays of `base`, but for those of `where`.
+  void update(Chunk batch, const ListedTruths& truths, const BatchBase& base);
   void merge(Engine& other);
   void merge(const std::string& path);
   void save(File& file, const Shards& shards = {});
@@ -51,15 +53,30 @@ class Engine {
   Task& task();
   /// Runs a change to the task, which must not be used if that stops halfway.
   void change(const std::function<void()>& work);
+  /// Returns `question(task())`. Its errors speak of the rows as the caller gave them, before `where` left some out.
+  template <class Question>
+  auto ask(Question question) {
+    Task& own = task();
+    try {
+      return question(own);
+    } catch (const InputError& error) {
+      throw explained(error);
+    }
+  }
+
+  std::uint64_t rows_filtered() const { return filter_.rows_filtered(); }
 
  private:
+  InputError explained(const InputError& error) const;
   void write(Archive& out, const Shards& shards);
   /// Throws the InputError that a merge would, before anything has changed.
   void check_mergeable(const Archive& archive);
-  void merge_from(Task& into, ArchiveReader in) const;
+  /// Returns how many rows `where` left out of the archive.
+  std::uint64_t merge_from(Task& into, ArchiveReader in) const;
 
   Workspace workspace_;
   Settings settings_;
+  BatchFilter filter_;
   MakeTask make_task_;
   std::unique_ptr<Task> task_;
   std::exception_ptr failure_;

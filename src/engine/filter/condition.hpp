@@ -15,6 +15,8 @@ struct Condition {
   Comparison comparison = Comparison::among;
   std::vector<std::string> values;  ///< One, but for `in` and `not in`, which have any number, and `null`.
 
+  bool is_inequality() const { return comparison >= Comparison::below && comparison <= Comparison::at_least; }
+
   /// Reads "COLUMN OP VALUE". A column or a value may be in single or double quotes. Throws InputError.
   static Condition parse(const std::string& text);
 };

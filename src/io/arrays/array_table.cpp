@@ -60,6 +60,21 @@ void load_text(const std::uint8_t* bytes, const ArrayField& field, std::string& 
   text.erase(field.ends_at_zero ? std::min(text.find('\0'), text.size()) : text.find_last_not_of('\0') + 1);
 }
 
+bool takes_text(const Selection& selection) { return selection.kind == Kind::text || selection.kind == Kind::value; }
+
+/// An enumeration's values are numbers too, and a condition may speak of those.
+bool takes_levels(const Selection& selection, const ArrayField& field) {
+  if (field.levels.empty() || !takes_text(selection) || selection.width() > 1) return false;
+  const Predicate* const predicate = selection.must_meet.get();
+  return !field.enumerates || predicate == nullptr || !predicate->has_numbers() ||
+         std::ranges::count(field.levels, predicate->condition().values.front()) > 0;
+}
+
+bool can_serve(const ArrayField& field, const Selection& selection) {
+  if (field.ticks_per_day > 0) return selection.kind == Kind::value;
+  return field.form == ArrayField::Form::number || (field.form != ArrayField::Form::other && takes_text(selection));
+}
+
 class ArrayTable final : public CountedTable {
  public:
   ArrayTable(const std::string& path, std::unique_ptr<Source> source, ArrayLayout layout, const TableOptions& options)
@@ -119,7 +134,8 @@ class ArrayTable final : public CountedTable {
     for (std::size_t index = 0; index < selections.size(); ++index) {
       read_selection(selections[index], window, count, values[index]);
       const ArrayField& field = field_of(selections[index], 0);
-      if (field.levels.empty() || selections[index].kind != Kind::text || selections[index].width() > 1) continue;
+      values[index].view.values.ticks_per_day = field.ticks_per_day;
+      if (!takes_levels(selections[index], field)) continue;
       values[index].view.values.names = field.levels;
       values[index].view.values.ordered = field.ordered;
     }
@@ -168,8 +184,8 @@ class ArrayTable final : public CountedTable {
     const bool whole_rows = takes_elements(selection) ||
                             (column_axis_ + 1 == std::ssize(axes_) && selection.columns.size() == columns().size() &&
                              std::ranges::is_sorted(selection.columns));
-    return !layout_.records && field.form == ArrayField::Form::number && !field.big_endian && in_c_order() &&
-           whole_rows && bytes_->is_aligned(field.size);
+    return !layout_.records && field.form == ArrayField::Form::number && can_serve(field, selection) &&
+           !field.big_endian && in_c_order() && whole_rows && bytes_->is_aligned(field.size);
   }
 
   /// Where each value of a selection lies within its row.
@@ -177,8 +193,7 @@ class ArrayTable final : public CountedTable {
     std::vector<Index> offsets(selection.width());
     for (Index index = 0; index < selection.width(); ++index) {
       const ArrayField& own = field_of(selection, selection.items > 0 ? 0 : index);
-      if (own.form == ArrayField::Form::other ||
-          (own.form != ArrayField::Form::number && selection.kind != Kind::text)) {
+      if (!can_serve(own, selection)) {
         throw InputError(fmt::format("{} holds {} values, which cannot be used here\nSave them as float32 or float64.",
                                      name(), own.description));
       }

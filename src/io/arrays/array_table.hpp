@@ -21,6 +21,7 @@ struct ArrayField {
   std::vector<std::string> levels;  ///< If the numbers stand for names, the name of each from 0.
   bool ordered = false;             ///< The levels' order means something.
   bool enumerates = false;          ///< As in TableTraits.
+  std::int64_t ticks_per_day = 0;   ///< For times, which are int64 and serve only as `Kind::value`.
 };
 
 struct ArrayLayout {

@@ -9,6 +9,7 @@
 
 #include "io/blocks.hpp"
 #include "io/text/json.hpp"
+#include "platform/times.hpp"
 #include "scoresweep/error.hpp"
 
 namespace scoresweep::detail {
@@ -48,6 +49,19 @@ std::vector<Index> shape_of(const JsonValue& tuple) {
   return *lengths;
 }
 
+/// For a type such as "M8[ms]"; 0 for any other, and for units that do not divide a day.
+std::int64_t ticks_per_day_of(std::string_view code) {
+  static const std::map<std::string_view, std::int64_t> units{{"M8[D]", 1},
+                                                              {"M8[h]", 24},
+                                                              {"M8[m]", seconds_per_day / 60},
+                                                              {"M8[s]", seconds_per_day},
+                                                              {"M8[ms]", seconds_per_day * 1'000},
+                                                              {"M8[us]", seconds_per_day * 1'000'000},
+                                                              {"M8[ns]", nanoseconds_per_day}};
+  const auto found = units.find(code);
+  return found == units.end() ? 0 : found->second;
+}
+
 /// From a type such as "<f4".
 ArrayField npy_field(std::string_view code, const std::string& file) {
   static constexpr std::array<std::string_view, 12> numbers{"u1", "i1", "u2", "i2", "u4", "i4",
@@ -59,7 +73,9 @@ ArrayField npy_field(std::string_view code, const std::string& file) {
   ArrayField field{"", ArrayField::Form::other, DataType::u8, code[0] == '>', 0, 0, clipped(code)};
   require_header(std::from_chars(code.begin() + 2, code.end(), field.size).ec == std::errc{} && field.size >= 0 &&
                  field.size <= largest_element);
-  const auto* known = std::ranges::find(numbers, code.substr(1) == "b1" ? "u1" : code.substr(1));
+  field.ticks_per_day = ticks_per_day_of(code.substr(1));
+  const std::string_view stored = field.ticks_per_day > 0 ? "i8" : code.substr(1) == "b1" ? "u1" : code.substr(1);
+  const auto* known = std::ranges::find(numbers, stored);
   if (known != numbers.end()) field.form = ArrayField::Form::number;
   if (known != numbers.end()) field.type = static_cast<DataType>(known - numbers.begin());
   if (code[1] == 'S') field.form = ArrayField::Form::bytes;

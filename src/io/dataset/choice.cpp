@@ -56,6 +56,11 @@ std::vector<Index> unnamed_columns(const Table& table, const ResolvedRequest& re
   return {guess(table, request, notes)};
 }
 
+std::string unless_whole_name(const std::string& spec, const Table& table, const Request& request) {
+  const std::string& whole = request.whole_name;
+  return !whole.empty() && column_named(table, whole) ? whole : spec;
+}
+
 /// Says how the lists of a selection's one column are to be read.
 void shape_lists(const Table& table, const Request& request, ListShape shape, const std::optional<std::string>& item,
                  Index score_columns, Selection& selection) {
@@ -87,6 +92,9 @@ TableOptions options_for(const ResolvedRequest& resolved, std::span<const Resolv
       options.by_position = options.by_position || !other.files.empty();
     } else if (other.spec) {
       options.wanted.push_back(*other.spec);
+      if (!other.request.whole_name.empty()) options.wanted.push_back(other.request.whole_name);
+      if (other.request.must_meet)
+        options.own_conditions.emplace_back(other.request.must_meet->condition()).column = *other.spec;
       options.least_columns =
           std::max(options.least_columns, index_of_number(*other.spec, most_table_columns).value_or(-1) + 1);
       for (const auto piece : std::views::split(*other.spec, ','))
@@ -106,7 +114,8 @@ std::string choose_member(const Table& container, ResolvedRequest& resolved, std
   std::optional<std::string> part;
   if (resolved.spec) {
     std::string name;
-    std::tie(name, part) = split_part(container, resolved.request, *resolved.spec);
+    std::tie(name, part) =
+        split_part(container, resolved.request, unless_whole_name(*resolved.spec, container, resolved.request));
     members = find_columns(container, resolved.request, name);
   } else if (!resolved.bare || (members.size() > 1 && (resolved.request.arity != Arity::many ||
                                                        has_usual_name(container, resolved.request)))) {
@@ -121,11 +130,11 @@ std::string choose_member(const Table& container, ResolvedRequest& resolved, std
 Selection choose_columns(const Table& table, const ResolvedRequest& resolved, const ChoiceContext& context,
                          std::vector<std::string>& notes) {
   const Request& request = resolved.request;
-  Selection selection{{}, request.kind};
+  Selection selection{.kind = request.kind, .must_meet = request.must_meet};
   std::optional<std::string> item;
   if (resolved.spec) {
     std::string names;
-    std::tie(names, item) = split_part(table, request, *resolved.spec);
+    std::tie(names, item) = split_part(table, request, unless_whole_name(*resolved.spec, table, request));
     selection.columns = find_columns(table, request, names);
     const Index first = selection.columns.front();
     if (const auto number = parse_double(names);

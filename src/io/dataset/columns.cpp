@@ -43,11 +43,16 @@ std::string describe_columns(const Table& table) {
       fmt::format("{} has no column '{}' for {}\n{}", table.name(), name, request.flag, describe_columns(table)));
 }
 
-/// One column, or none.
-std::vector<Index> find_named(const Table& table, const Request& request, const std::string& name) {
+std::vector<Index> all_named(const Table& table, const std::string& name) {
   std::vector<Index> found = columns_where(table, [&](const std::string& column) { return column == name; });
   if (found.empty())
     found = columns_where(table, [&](const std::string& column) { return lower_case(column) == lower_case(name); });
+  return found;
+}
+
+/// One column, or none.
+std::vector<Index> find_named(const Table& table, const Request& request, const std::string& name) {
+  std::vector<Index> found = all_named(table, name);
   if (found.size() > 1) {
     throw InputError(fmt::format("{} has {} columns named '{}'\nGive {} the number of one: {} or {}.", table.name(),
                                  found.size(), name, request.flag, found[0] + 1, found[1] + 1));
@@ -99,6 +104,11 @@ std::pair<std::string, std::optional<std::string>> split_part(const Table& table
   const std::vector<Index> found = find_one(table, request, spec.substr(0, colon));
   if (found.empty() || !(table.is_container() || table.list_shape(found.front()))) return {spec, std::nullopt};
   return {spec.substr(0, colon), spec.substr(colon + 1)};
+}
+
+std::optional<Index> column_named(const Table& table, const std::string& name) {
+  const std::vector<Index> found = all_named(table, name);
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
 Index require_named(const Table& table, const Request& request, const std::string& name) {

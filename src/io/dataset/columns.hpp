@@ -18,6 +18,8 @@ struct Request {
   std::vector<std::string> usual_names;
   bool is_label = false;    ///< These are the true classes, whose shape tells whether N x 2 scores are pairs.
   bool keeps_type = false;  ///< Integers must come as numbers in every block or as text in every block, as ids must.
+  std::shared_ptr<const Predicate> must_meet;  ///< For the column of a condition.
+  std::string whole_name;  ///< For one of several columns that were typed as "A,B": a column of that name outranks it.
 };
 
 /// The request for the column that pairs the rows of different files.
@@ -33,6 +35,9 @@ std::vector<Index> find_columns(const Table& table, const Request& request, cons
 /// Splits NAME:PART where NAME is a column of lists or an array of a container, and PART picks from it.
 std::pair<std::string, std::optional<std::string>> split_part(const Table& table, const Request& request,
                                                               const std::string& spec);
+
+/// The one column with this name, in any letter case.
+std::optional<Index> column_named(const Table& table, const std::string& name);
 
 /// The column with this name, which is never taken as a number or a pattern. Throws InputError.
 Index require_named(const Table& table, const Request& request, const std::string& name);

@@ -13,19 +13,22 @@ namespace {
 ResolvedRequest parse_own_file(const Request& request) {
   if (request.spec.empty())
     throw InputError(fmt::format("there is no data for {0}\nGive a table as an argument, or {0} FILE.", request.flag));
-  ResolvedRequest own{request, find_files(request.spec), {}, true};
-  for (std::size_t colon = request.spec.find(':'); own.files.empty() && colon != std::string::npos;
-       colon = request.spec.find(':', colon + 1)) {
-    own.files = find_files(request.spec.substr(0, colon));
-    own.spec = request.spec.substr(colon + 1);
-  }
-  if (!own.files.empty()) return own;
+  if (const std::string file = file_named_in(request.spec); !file.empty())
+    return {request, find_files(file), request.spec.substr(std::min(file.size() + 1, request.spec.size())), true};
   throw InputError(fmt::format(
       "there is no file at {}, which {} names\nCheck the path; to name a column, give the table as an argument.",
       request.spec, request.flag));
 }
 
 }  // namespace
+
+std::string file_named_in(const std::string& spec) {
+  if (!find_files(spec).empty()) return spec;
+  for (std::size_t colon = spec.find(':'); colon != std::string::npos; colon = spec.find(':', colon + 1)) {
+    if (!find_files(spec.substr(0, colon)).empty()) return spec.substr(0, colon);
+  }
+  return "";
+}
 
 Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> requests, const TableOptions& options) {
   const std::vector<std::string> tables = require_files(files);
@@ -34,6 +37,12 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> req
     throw input_error(ErrorCode::bad_input, {},
                       "<id> pairs the files that different options name, but files given as arguments are parts of one "
                       "table\nName them as in <scores=entry.csv:score> <labels=truth.csv:label>.");
+  }
+  const std::size_t asked = requests.size();
+  for (const std::string& text : options.where) {
+    const auto predicate = std::make_shared<const Predicate>(Condition::parse(text));
+    requests.push_back(
+        {.flag = spelled("where"), .spec = predicate->condition().column, .kind = Kind::value, .must_meet = predicate});
   }
   std::vector<std::vector<ResolvedRequest>> sides(1);
   for (Request& request : requests) {
@@ -56,7 +65,20 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> req
     notes_.insert(notes_.end(), rows.notes().begin(), rows.notes().end());
     warnings_.insert(warnings_.end(), rows.warnings().begin(), rows.warnings().end());
   }
-  if (joins) join_ = std::make_unique<IdJoin>(sides_, places_, options);
+  places_.resize(asked);
+  if (joins) {
+    join_ = std::make_unique<IdJoin>(sides_, places_, options);
+  } else if (!options.where.empty()) {
+    filtered_ = std::make_unique<FilteredRows>(sides_.front(), asked, options.threads);
+  }
+}
+
+std::vector<MatrixView> Dataset::peek() {
+  return join_ ? join_->peek() : filtered_ ? filtered_->peek() : sides_.front().peek();
+}
+
+std::vector<MatrixView> Dataset::next() {
+  return join_ ? join_->next() : filtered_ ? filtered_->next() : sides_.front().next();
 }
 
 const std::vector<std::string>& Dataset::column_names(std::size_t request) const {
@@ -91,6 +113,7 @@ void Dataset::take_share(Index index, Index count) {
 
 std::string Dataset::locate(std::size_t request, Index row) const {
   const auto [side, own] = places_[request];
+  if (filtered_ && row >= 0) row = filtered_->trail().input_row(row);
   return sides_[side].locate(own, join_ && row >= 0 ? join_->row_in_side(side, row) : row);
 }
 

@@ -13,11 +13,17 @@ namespace scoresweep::detail {
 
 FileSequence::FileSequence(std::vector<std::string> files, const TableOptions& options)
     : files_(std::move(files)), options_(options) {
-  for (; file_ < files_.size(); ++file_) {
-    table_ = open_table(files_[file_], options_);
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    std::unique_ptr<Table> table = open_table(files_[file], options_);
+    if (table->columns().empty() && !first_header_.empty()) continue;
+    must_rewind_ = !first_header_.empty();
+    file_ = file;
+    table_ = std::move(table);
     first_header_ = table_->columns();
-    if (!first_header_.empty()) return;
+    if (first_header_.empty()) continue;
+    if (!table_->is_left_out() || (!must_rewind_ && !std::ranges::all_of(files_, can_reread))) break;
   }
+  if (!first_header_.empty()) return;
   throw InputError(fmt::format("{} is empty\nGive data with at least one row.",
                                files_.size() > 1 ? "each of " + listed(files_) : table_->name()));
 }
@@ -36,7 +42,7 @@ std::vector<Selection> FileSequence::selections_for(const Table& table) const {
   for (const Choice& choice : choices_) {
     Selection& selection = selections.emplace_back(choice.selection);
     const bool by_elements = selection.columns.empty();
-    if (by_elements ? table.shape().has_value() : table.columns() == first_header_) continue;
+    if (table.is_left_out() || (by_elements ? table.shape().has_value() : table.columns() == first_header_)) continue;
     const auto named = [&] {
       return choice.spec ? find_columns(table, choice.request, *choice.spec) : data_columns(table, options_.id);
     };
@@ -96,6 +102,7 @@ void FileSequence::take_share(Index index, Index count) {
 
 void FileSequence::open(std::size_t file) {
   table_.reset();
+  must_rewind_ = false;
   rows_of_file_ = 0;
   for (file_ = file; file_ < files_.size(); ++file_) {
     if (share_ && share_of(file_).first == share_of(file_).second) continue;
@@ -122,8 +129,13 @@ std::optional<double> FileSequence::progress() const {
 }
 
 Index FileSequence::available() {
+  if (must_rewind_) open(0);
   while (block_used_ == block_rows_ && file_ < files_.size()) {
     block_used_ = 0;
+    for (Values& values : values_) {
+      values.text_type = TextType::text;
+      values.bad = {};
+    }
     block_rows_ = table_->read(selections_, values_);
     if (block_rows_ > 0) break;
     // A library, or the last page of a map, gives zeros for what is gone.

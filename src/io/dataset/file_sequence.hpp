@@ -7,7 +7,7 @@ namespace scoresweep::detail {
 
 class FileSequence {
  public:
-  /// Opens the first file that has a header.
+  /// Opens the first file that has a header, and is not left out by its folders if there is another.
   FileSequence(std::vector<std::string> files, const TableOptions& options);
 
   const std::vector<std::string>& files() const { return files_; }
@@ -36,7 +36,12 @@ class FileSequence {
 
   /// Makes some rows available, and returns how many; 0 is the end.
   Index available();
+  /// Whether those rows have no values, since none of them can meet the conditions.
+  bool is_skipping() const { return block_used_ < block_rows_ && table_->skipped_block(); }
   MatrixView view(std::size_t slot, Index rows) const;
+  /// The block that the available rows are in, and how many of its rows precede them.
+  const Values& block(std::size_t slot) const { return values_[slot]; }
+  Index block_used() const { return block_used_; }
   void consume(Index rows);
 
   /// The file of the next row, and the rows consumed from it and from all.
@@ -72,6 +77,7 @@ class FileSequence {
   std::optional<std::pair<Index, Index>> share_;
 
   std::size_t file_ = 0;
+  bool must_rewind_ = false;  ///< The open file only gave the header, and files before it have rows to count.
   std::unique_ptr<Table> table_;
   std::vector<Selection> selections_;
   std::vector<Values> values_;

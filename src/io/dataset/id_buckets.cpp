@@ -15,6 +15,7 @@ void IdBuckets::add(const IdRow& row, std::uint64_t hash) {
   bucket.held.put(row.id);
   bucket.held.put(row.row);
   bucket.held.put(row.values);
+  bucket.held.put(static_cast<std::uint64_t>(row.state));
   const Index added = std::ssize(bucket.held.bytes) - before;
   bucket.bytes += added;
   held_ += added;
@@ -33,7 +34,8 @@ void IdBuckets::spill() {
 
 void IdBuckets::visit(int bucket, const std::function<void(const IdRow&)>& take) const {
   const auto take_all = [&](const Bytes& bytes) {
-    for (Reader in(bytes); !in.done();) take({in.text(), static_cast<Index>(in.number()), in.text()});
+    for (Reader in(bytes); !in.done();)
+      take({in.text(), static_cast<Index>(in.number()), in.text(), static_cast<IdRow::State>(in.number())});
   };
   Bytes buffer;
   for (const auto& [offset, size] : buckets_[bucket].spilled) {

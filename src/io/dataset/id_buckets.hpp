@@ -10,9 +10,12 @@
 namespace scoresweep::detail {
 
 struct IdRow {
+  enum class State : std::uint8_t { kept, left_out, bad };
+
   std::string_view id;
-  Index row = 0;  ///< Within its side.
-  std::string_view values;
+  Index row = 0;            ///< Within its side.
+  std::string_view values;  ///< For a bad row, its error.
+  State state = State::kept;
 };
 
 /// The same on every machine, so that shards agree on it. Its low byte picks the bucket.

@@ -32,7 +32,10 @@ void IdJoin::BadIds::add(Index own_row, std::string_view own_id, std::size_t lac
 
 IdJoin::IdJoin(std::span<PairedRows> sides, std::vector<JoinPlace> places, const TableOptions& options)
     : sides_(sides), places_(std::move(places)), options_(options), forms_(sides.size()), values_(places_.size()) {
-  for (const JoinPlace& place : places_) forms_[place.side].push_back({sides[place.side].kind(place.request)});
+  for (const JoinPlace& place : places_) {
+    const Kind kind = sides[place.side].request(place.request).kind;
+    forms_[place.side].push_back({kind == Kind::value ? Kind::text : kind});  // whose type may vary from block to block
+  }
 }
 
 void IdJoin::take_share(Index index, Index count) {
@@ -42,6 +45,7 @@ void IdJoin::take_share(Index index, Index count) {
 
 void IdJoin::load(std::size_t side) {
   buckets_.emplace_back(options_.memory / budget_shares / std::ssize(sides_), options_);
+  RowFilter filter(sides_[side], options_.threads);
   Index rows = 0;
   for (std::vector<MatrixView> views = sides_[side].next(); !views.empty(); views = sides_[side].next()) {
     for (std::size_t request = 0; request < forms_[side].size(); ++request) {
@@ -55,21 +59,33 @@ void IdJoin::load(std::size_t side) {
           "way.",
           sides_[side].locate(request, rows), own.width, type_name(own.type), form.width, type_name(form.type)));
     }
-    add_rows(side, views, rows);
+    add_rows(side, views, rows, filter);
     rows += views.back().values.size;
   }
 }
 
-void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index first_row) {
+void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index first_row, RowFilter& filter) {
+  filter.test(views);
+  std::span<const BadRow> bad = filter.bad_rows();
   Writer values;
   for (Index row = 0; row < views.back().values.size; ++row) {
     const std::string spelled = text_at(views.back().values, row);
     const std::string_view id = trimmed(spelled);
-    if (id.empty())
+    const bool kept = filter.mask().data()[row] != 0;
+    if (id.empty() && kept)
       throw InputError(sides_[side].locate(id_slot(side), first_row + row) +
                        ": the id is missing\nGive every row an id.");
     const std::uint64_t hash = hash_of_id(id);
     if (!in_share(hash)) continue;
+    while (!bad.empty() && bad.front().row < row) bad = bad.subspan(1);
+    if (!kept) {
+      buckets_[side].add({id, first_row + row, "", IdRow::State::left_out}, hash);
+      continue;
+    }
+    if (!bad.empty() && bad.front().row == row) {
+      buckets_[side].add({id, first_row + row, sides_[side].describe(bad.front()), IdRow::State::bad}, hash);
+      continue;
+    }
     values.bytes.clear();
     for (std::size_t request = 0; request < forms_[side].size(); ++request) {
       const ArrayView own = rows_of(views[request], row, 1).values;
@@ -83,6 +99,41 @@ void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index
   }
 }
 
+void IdJoin::visit(const Cursor& cursor, Index parts, std::size_t side,
+                   const std::function<void(const IdRow&)>& take) const {
+  if (parts == 1 && share_count_ == 1) return buckets_[side].visit(cursor.bucket, take);
+  buckets_[side].visit(cursor.bucket, [&](const IdRow& row) {
+    const std::uint64_t hash = hash_of_id(row.id);
+    if (in_share(hash) && static_cast<Index>(hash >> 8 & 0xFFFFFF) % parts == cursor.part) take(row);
+  });
+}
+
+Names IdJoin::ids_left_out(Cursor& cursor, Index parts) const {
+  struct Uses {
+    Index most_rows = 0;  ///< On any side.
+    Index rows = 0;       ///< On the side in hand.
+    bool kept = false;
+  };
+  Names ids, left_out;
+  std::vector<Uses> uses;
+  for (std::size_t side = 0; side < sides_.size(); ++side) {
+    visit(cursor, parts, side, [&](const IdRow& row) {
+      const std::int32_t number = ids.add(row.id);
+      uses.resize(ids.size());
+      ++uses[number].rows;
+      uses[number].kept = uses[number].kept || row.state != IdRow::State::left_out;
+    });
+    for (std::int32_t number = 0; number < ids.size(); ++number) {
+      Uses& own = uses[number];
+      if (own.rows > 0 && !own.kept) left_out.add(ids[number]);
+      own = {std::max(own.most_rows, own.rows)};
+    }
+  }
+  for (const Uses& own : uses) cursor.rows_filtered += own.most_rows;
+  cursor.rows_filtered -= ids.size() - left_out.size();
+  return left_out;
+}
+
 bool IdJoin::advance(Cursor& cursor) const {
   if (cursor.bucket == IdBuckets::count) return false;
   Index bytes = 0;
@@ -91,15 +142,14 @@ bool IdJoin::advance(Cursor& cursor) const {
   cursor.ids = {};
   cursor.next = 0;
   cursor.sides.resize(sides_.size());
+  const Names left_out = options_.where.empty() ? Names() : ids_left_out(cursor, parts);
   for (std::size_t index = 0; index < sides_.size(); ++index) {
     Side& side = cursor.sides[index];
     side.entries.clear();
     side.values.clear();
-    buckets_[index].visit(cursor.bucket, [&](const IdRow& row) {
-      if (parts > 1 || share_count_ > 1) {
-        const std::uint64_t hash = hash_of_id(row.id);
-        if (!in_share(hash) || static_cast<Index>(hash >> 8 & 0xFFFFFF) % parts != cursor.part) return;
-      }
+    visit(cursor, parts, index, [&](const IdRow& row) {
+      if (row.state == IdRow::State::left_out || (left_out.size() > 0 && left_out.find(row.id) != Names::none)) return;
+      if (row.state == IdRow::State::bad) throw InputError(std::string(row.values));
       const std::int32_t number = cursor.ids.add(row.id);
       side.entries.resize(cursor.ids.size());
       if (side.entries[number].row >= 0) return side.repeated.add(row.row, row.id, index);

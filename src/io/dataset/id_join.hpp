@@ -1,9 +1,10 @@
 // A partitioned (Grace) hash join of several files on an id, within the memory budget. Each file, or set of files, is
-// a side. Rows come in the order of the ids' hashes.
+// a side. Rows come in the order of the ids' hashes. An id that the conditions leave out of one side is left out of
+// all.
 #pragma once
 
 #include "io/dataset/id_buckets.hpp"
-#include "io/dataset/paired_rows.hpp"
+#include "io/dataset/row_filter.hpp"
 #include "platform/names.hpp"
 
 namespace scoresweep::detail {
@@ -25,6 +26,7 @@ class IdJoin {
 
   void take_share(Index index, Index count);
   std::optional<double> progress() const { return static_cast<double>(cursor_.bucket) / IdBuckets::count; }
+  Index rows_filtered() const { return cursor_.rows_filtered; }
   /// The row of a side that went into a row that `next` gave. It repeats the join up to there.
   Index row_in_side(std::size_t side, Index row) const;
 
@@ -60,12 +62,17 @@ class IdJoin {
     Names ids;
     std::vector<Side> sides;
     std::int32_t next = 0;
+    Index rows_filtered = 0;  ///< In this partition and those before.
   };
 
   bool in_share(std::uint64_t hash) const { return static_cast<Index>(hash >> 32) % share_count_ == share_index_; }
-  std::size_t id_slot(std::size_t side) const { return forms_[side].size(); }
+  std::size_t id_slot(std::size_t side) const { return sides_[side].requests() - 1; }
   void load(std::size_t side);
-  void add_rows(std::size_t side, std::span<const MatrixView> views, Index first_row);
+  void add_rows(std::size_t side, std::span<const MatrixView> views, Index first_row, RowFilter& filter);
+  /// Gives `take` the rows that a side has in the cursor's partition, which is one of `parts` of its bucket.
+  void visit(const Cursor& cursor, Index parts, std::size_t side, const std::function<void(const IdRow&)>& take) const;
+  /// The partition's ids that some side has only in rows that are left out. It adds to the cursor's count.
+  Names ids_left_out(Cursor& cursor, Index parts) const;
   /// Loads the next partition, or returns false at the end.
   bool advance(Cursor& cursor) const;
   /// Counts the bad ids of the remaining partitions too.

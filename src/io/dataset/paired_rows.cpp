@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/filter/row_mask.hpp"
 #include "io/dataset/doubts.hpp"
 #include "platform/values.hpp"
 #include "schema/errors.hpp"
@@ -27,7 +28,8 @@ std::string name_of(const FileSequence& sequence, std::optional<std::size_t> fil
 
 }  // namespace
 
-PairedRows::PairedRows(std::vector<ResolvedRequest> requests, const TableOptions& options) {
+PairedRows::PairedRows(std::vector<ResolvedRequest> requests, const TableOptions& options)
+    : filtered_(!options.where.empty()) {
   // Every file is opened before any column is chosen, since whether N x 2 scores are pairs depends on the labels.
   const std::vector<ResolvedRequest> as_typed = requests;
   for (ResolvedRequest& resolved : requests) {
@@ -45,7 +47,8 @@ PairedRows::PairedRows(std::vector<ResolvedRequest> requests, const TableOptions
     const ChoiceContext context{sequences_[labels.sequence].table(),
                                 requests[&labels - bindings_.data()].spec.has_value(),
                                 std::ssize(bindings_.front().names), options.id, sequences_.front().table().shape()};
-    const Selection selection = choose_columns(sequence.table(), requests[index], context, notes_);
+    Selection selection = choose_columns(sequence.table(), requests[index], context, notes_);
+    selection.defers_errors = filtered_;
     binding.names = names_of(sequence.table(), selection);
     binding.columns = selection.columns;
     binding.facts = {sequence.table().traits(), sequence.table().row_shape(selection)};
@@ -176,6 +179,23 @@ Index PairedRows::align() {
   return rows;
 }
 
+Index PairedRows::ready_rows() {
+  Index rows = align();
+  for (; rows > 0 && std::ranges::any_of(sequences_, &FileSequence::is_skipping); rows = align()) pass_over(rows);
+  return filtered_ ? std::min(rows, RowMask::most_rows) : rows;
+}
+
+Index PairedRows::rows_in_turn(Index rows) const {
+  const Index round = stripe_rows * stripe_count_;
+  return rows / round * stripe_rows + std::clamp<Index>(rows % round - stripe_index_ * stripe_rows, 0, stripe_rows);
+}
+
+void PairedRows::pass_over(Index rows) {
+  const Index first = sequences_.front().rows_in_all();
+  passed_over_ += rows_in_turn(first + rows) - rows_in_turn(first);
+  for (FileSequence& sequence : sequences_) sequence.consume(rows);
+}
+
 std::vector<MatrixView> PairedRows::views(Index rows) {
   std::vector<MatrixView> all;
   for (std::size_t index = 0; rows > 0 && index < bindings_.size(); ++index) {
@@ -190,7 +210,7 @@ std::vector<MatrixView> PairedRows::views(Index rows) {
   return all;
 }
 
-std::vector<MatrixView> PairedRows::peek() { return views(align()); }
+std::vector<MatrixView> PairedRows::peek() { return views(ready_rows()); }
 
 void PairedRows::take_share(Index index, Index count) {
   expected_rows_ = ceil_div(expected_rows_, count);
@@ -202,12 +222,13 @@ void PairedRows::take_share(Index index, Index count) {
     stripe_index_ = index;
     stripe_count_ = count;
   }
+  passed_over_ = rows_in_turn(sequences_.front().rows_in_all());
 }
 
 std::vector<MatrixView> PairedRows::next() {
   for (bool ours = false; !ours;) {
     for (FileSequence& sequence : sequences_) sequence.consume(pending_);
-    pending_ = align();
+    pending_ = ready_rows();
     const Index row = sequences_.front().rows_in_all();
     if (stripe_count_ > 1) pending_ = std::min(pending_, stripe_rows - row % stripe_rows);
     ours = pending_ == 0 || row / stripe_rows % stripe_count_ == stripe_index_;
@@ -221,6 +242,28 @@ std::vector<MatrixView> PairedRows::next() {
   }
   given_ += pending_;
   return views(pending_);
+}
+
+TextType PairedRows::text_type(std::size_t request) const {
+  const Binding& binding = bindings_[request];
+  return binding.slot ? sequences_[binding.sequence].block(*binding.slot).text_type : TextType::text;
+}
+
+std::vector<BadRow> PairedRows::bad_rows(std::size_t request, Index rows) const {
+  const Binding& binding = bindings_[request];
+  if (!binding.slot) return {};
+  const BadCells& bad = sequences_[binding.sequence].block(*binding.slot).bad;
+  const Index first = sequences_[binding.sequence].block_used();
+  std::vector<BadRow> found;
+  for (const BadCells::Cell& cell : bad.within(first, first + rows))
+    found.push_back({cell.row - first, request, bad.problem(cell)});
+  return found;
+}
+
+std::string PairedRows::describe(const BadRow& bad) const {
+  const FileSequence& sequence = sequences_[bindings_[bad.request].sequence];
+  return fmt::format("{}, row {}: {}", sequence.table().name(),
+                     sequence.rows_skipped(sequence.file()) + sequence.rows_of_file() + bad.row + 1, bad.problem);
 }
 
 std::string PairedRows::locate(std::size_t request, Index row) const {

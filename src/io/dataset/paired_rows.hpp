@@ -13,13 +13,22 @@ struct ColumnFacts {
   std::vector<std::string> score_like;  ///< The file's columns that are named like scores, if its own was guessed.
 };
 
-/// The public functions are as in Dataset.
+/// A cell that could not be read, among the rows that were last given or peeked at.
+struct BadRow {
+  Index row = 0;
+  std::size_t request = 0;
+  std::string_view problem;
+};
+
+/// The public functions are as in Dataset, but the rows are not yet filtered. Only those that a file shows to fail a
+/// condition are passed over.
 class PairedRows {
  public:
   PairedRows(std::vector<ResolvedRequest> requests, const TableOptions& options);
 
   const std::vector<std::string>& column_names(std::size_t request) const { return bindings_[request].names; }
-  Kind kind(std::size_t request) const { return bindings_[request].request.kind; }
+  std::size_t requests() const { return bindings_.size(); }
+  const Request& request(std::size_t index) const { return bindings_[index].request; }
   const ColumnFacts& facts(std::size_t request) const { return bindings_[request].facts; }
   const std::vector<std::string>& notes() const { return notes_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -33,6 +42,16 @@ class PairedRows {
   void take_share(Index index, Index count);
   std::vector<MatrixView> next();
   std::string locate(std::size_t request, Index row) const;
+
+  /// Leaves out some of the rows that `peek` gave.
+  void pass_over(Index rows);
+  /// How many rows of this share were never given.
+  Index rows_passed_over() const { return passed_over_; }
+
+  /// These describe the `rows` rows that were last given or peeked at.
+  TextType text_type(std::size_t request) const;
+  std::vector<BadRow> bad_rows(std::size_t request, Index rows) const;
+  std::string describe(const BadRow& bad) const;
 
  private:
   /// Where a request is read from.
@@ -63,6 +82,10 @@ class PairedRows {
   bool pairs_files(std::size_t sequence) const;
   /// How many rows every sequence has ready. Throws InputError if one ends before the others.
   Index align();
+  /// The same, once the rows that any sequence skips are passed over.
+  Index ready_rows();
+  /// How many of the first `rows` are in this shard's turns.
+  Index rows_in_turn(Index rows) const;
   std::vector<MatrixView> views(Index rows);
 
   std::vector<FileSequence> sequences_;
@@ -73,6 +96,8 @@ class PairedRows {
   Index stripe_count_ = 1;
   Index pending_ = 0;  ///< The rows that `next` last gave, which are consumed at its next call.
   Index given_ = 0;
+  Index passed_over_ = 0;
+  bool filtered_;
   std::vector<std::vector<RowOrigin>> origins_;  ///< For each sequence.
   std::vector<std::uint8_t> zeros_;
 };

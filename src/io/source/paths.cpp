@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <set>
 
@@ -48,16 +49,75 @@ bool is_versioned_table(const fs::path& folder, const fs::path& child) {
   return false;
 }
 
-void add_path(const std::string& path, std::vector<std::string>& files) {
+bool is_bookkeeping(const fs::directory_entry& entry) {
+  const std::string name = entry.path().filename().string();
+  std::error_code unknown;
+  const bool is_partition = name.find('=') != std::string::npos && entry.is_directory(unknown);
+  return name.front() == '.' || (name.front() == '_' && !is_partition);
+}
+
+/// Gives `take` what a folder holds, but for its bookkeeping.
+void list_folder(const std::string& path, const std::function<void(const fs::directory_entry&)>& take) {
   std::error_code error;
-  if (!fs::is_directory(path, error)) return files.push_back(path);
   for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
-    if (name == "_delta_log" || name == ".hoodie") throw_versioned(path);
-    const bool is_partition = name.find('=') != std::string::npos && entry->is_directory(error);
-    if (name.front() != '.' && (name.front() != '_' || is_partition)) add_path(entry->path().string(), files);
+    if (entry->path().filename() == "_delta_log" || entry->path().filename() == ".hoodie") throw_versioned(path);
+    if (!is_bookkeeping(*entry)) take(*entry);
   }
   if (error) throw InputError("cannot list " + path + ": " + error.message());
+}
+
+void add_path(const std::string& path, std::vector<std::string>& files) {
+  std::error_code unknown;
+  if (!fs::is_directory(path, unknown)) return files.push_back(path);
+  list_folder(path, [&](const fs::directory_entry& entry) { add_path(entry.path().string(), files); });
+}
+
+std::vector<std::string> glob_matches(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+  std::vector<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return matches;
+}
+
+std::string glob_escaped(std::string_view path) {
+  std::string pattern;
+  for (const char c : path) {
+    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+void add_matches(const std::string& pattern, std::vector<std::string>& files);
+
+/// Adds the matches of `rest` in a folder, which is empty or ends in a slash, and in all below. As in a shell, links to
+/// folders are not followed.
+void add_matches_below(const std::string& folder, const std::string& rest, std::vector<std::string>& files) {
+  if (!rest.empty()) add_matches(glob_escaped(folder) + rest, files);
+  list_folder(folder.empty() ? "." : folder, [&](const fs::directory_entry& entry) {
+    const std::string path = folder + entry.path().filename().string();
+    std::error_code unknown;
+    if (!entry.is_directory(unknown) && rest.empty()) files.push_back(path);
+    if (entry.is_directory(unknown) && !entry.is_symlink(unknown)) add_matches_below(path + '/', rest, files);
+  });
+}
+
+/// `**` at the start of a name stands for any number of folders, so `**.csv` is the same as `**/*.csv`.
+void add_matches(const std::string& pattern, std::vector<std::string>& files) {
+  const std::size_t stars = ('/' + pattern).find("/**");
+  if (stars == std::string::npos) {
+    for (const std::string& match : glob_matches(pattern)) {
+      if (!is_marker(fs::path(match).filename().string())) add_path(match, files);
+    }
+    return;
+  }
+  const std::string after = pattern.substr(std::min(pattern.find_first_not_of('*', stars), pattern.size()));
+  const std::string rest = after.empty() ? "" : after.front() == '/' ? after.substr(1) : '*' + after;
+  for (const std::string& folder : stars == 0 ? std::vector<std::string>(1) : glob_matches(pattern.substr(0, stars))) {
+    std::error_code unknown;
+    if (folder.empty() || fs::is_directory(folder, unknown)) add_matches_below(folder, rest == "*" ? "" : rest, files);
+  }
 }
 
 }  // namespace
@@ -85,17 +145,12 @@ std::vector<std::string> find_files(const std::string& pattern) {
   if (fs::exists(pattern, unknown)) {
     add_path(pattern, files);
   } else {
-    glob_t found{};
-    glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-    const std::vector<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
-    for (const std::string& match : matches) {
-      if (!is_marker(fs::path(match).filename().string())) add_path(match, files);
-    }
+    add_matches(pattern, files);
   }
   const bool is_named = files.size() == 1 && files.front() == pattern;
   if (const std::string table = is_named ? "" : versioned_table_of(files); !table.empty()) throw_versioned(table);
   std::ranges::sort(files, natural_less);
+  files.erase(std::ranges::unique(files).begin(), files.end());  // `**` may match both a folder and its files
   return files;
 }
 

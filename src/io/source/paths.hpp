@@ -11,7 +11,8 @@ namespace scoresweep::detail {
 bool natural_less(std::string_view a, std::string_view b);
 
 /// The files of a folder or a pattern in natural order, or the one path. Empty if there are none.
-/// In a folder, names that start with "." or "_" are bookkeeping, and are left out.
+/// In a folder, names that start with "." or "_" are bookkeeping, and are left out. In a pattern, `**` is any
+/// number of folders.
 std::vector<std::string> find_files(const std::string& pattern);
 
 /// The same for several, but throws InputError for one that gives no files.

@@ -116,6 +116,17 @@ bool looks_like_number(std::string_view cell) {
   return styled.value('.') || styled.value(',');
 }
 
+std::string plainly_spelled(std::string cell, const NumberStyle& style) {
+  const bool is_plain = (style.decimal != ',' || cell.find('.') == std::string::npos) && parse_double(cell);
+  if (is_plain || !may_be_styled(cell)) return cell;
+  try {
+    const std::optional<double> number = styled_number(cell, Kind::value, style, "");
+    return number ? to_text(*number) : cell;
+  } catch (const ParseError&) {
+    return cell;
+  }
+}
+
 double number_in_cell(std::string_view cell, Kind kind, const NumberStyle& style, std::string_view column) {
   const bool point_is_decimal = style.decimal != ',' && (kind != Kind::count || !style.point_may_group);
   std::optional<double> number = point_is_decimal || !may_be_styled(cell) ? parse_double(cell) : std::nullopt;

@@ -20,6 +20,9 @@ char evident_decimal(std::string_view cell);
 /// Whether a trimmed cell is a number in any style.
 bool looks_like_number(std::string_view cell);
 
+/// A trimmed cell such as 0,5 or 50% as 0.5. Any other, and one that can be read in two ways, stays as it is.
+std::string plainly_spelled(std::string cell, const NumberStyle& style);
+
 /// The correctly rounded value of a trimmed cell, or NaN if it is missing. Throws ParseError, naming `column`.
 double number_in_cell(std::string_view cell, Kind kind, const NumberStyle& style, std::string_view column);
 

@@ -119,17 +119,23 @@ class CsvTable final : public TextTable {
         continue;
       }
       const std::string& name = columns()[target.column];
-      chunk.cell<double>(target) = name.empty()
-                                       ? number_in_cell(cell, target.kind, style_, std::to_string(target.column + 1))
-                                       : number_in_cell(cell, target.kind, style_, name);
+      auto& number = chunk.cell<double>(target) = undefined;
+      chunk.attempt(target, cell, [&] {
+        number = name.empty() ? number_in_cell(cell, target.kind, style_, std::to_string(target.column + 1))
+                              : number_in_cell(cell, target.kind, style_, name);
+      });
     }
     ++chunk.rows;
   }
 
   void normalise(const Selection& selection, std::vector<std::string>& names) const override {
     const bool commas = style_.decimal == ',' || (style_.decimal == 0 && dialect_.syntax.separator == ';');
+    const bool wants_numbers =
+        selection.kind == Kind::value && (!selection.must_meet || selection.must_meet->has_numbers());
     for (std::string& name : names) {
       if (const std::string_view bare = unpadded(name); bare.size() < name.size()) name = std::string(bare);
+      if (wants_numbers) name = plainly_spelled(std::move(name), style_);
+      if (selection.kind == Kind::value) continue;
       // Labels that were floats: 1,0 is 1.0, unless it may list two labels.
       const std::size_t comma = commas && !selection.lists ? name.find(',') : std::string_view::npos;
       if (comma != std::string_view::npos && comma + 2 <= name.size() &&

@@ -133,7 +133,11 @@ class JsonlTable final : public TextTable {
       if (number != Names::none && number < wanted_.size()) {
         if (std::exchange(row.last_seen[number], row.chunk.rows) == row.chunk.rows)
           throw ParseError{fmt::format("it has the key '{}' twice\nKeep one of them.", clipped(key))};
-        for (const CellTarget& target : targets_[number]) read_value(member, key, target, row);
+        for (const CellTarget& target : targets_[number]) {
+          const std::string_view text = member.type == JsonType::string ? member.text : "";
+          if (!row.chunk.attempt(target, text, [&] { read_value(member, key, target, row); }))
+            store_missing(target, row.chunk);
+        }
       } else if (member.type != JsonType::object) {
         if (!patterns_.empty()) require_unmatched(key);
       } else if (nested_) {
@@ -158,7 +162,7 @@ class JsonlTable final : public TextTable {
     if (target.kind == Kind::text) return chunk.set_text(target, text_of(value, key), item);
     const bool is_parsed =
         (value.type == JsonType::number && target.kind == Kind::number && !(std::abs(value.number) >= 0x1p53)) ||
-        value.type == JsonType::boolean;
+        (value.type == JsonType::number && target.kind == Kind::value) || value.type == JsonType::boolean;
     chunk.cell<double>(target, item) =
         is_parsed ? value.number : number_in_cell(text_of(value, key), target.kind, {}, key);
   }

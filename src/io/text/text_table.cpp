@@ -24,6 +24,13 @@ char line_end_of(std::string_view text) {
   return after == std::string_view::npos || text[after] != '\n' ? '\r' : '\n';
 }
 
+/// Text has no types, so a value is text, unless a condition needs only its size.
+Kind parsed_kind(const Selection& selection) {
+  const Predicate* const predicate = selection.must_meet.get();
+  const bool is_number = predicate != nullptr && predicate->orders_numbers() && predicate->suits_doubles();
+  return selection.kind == Kind::value && !is_number ? Kind::text : selection.kind;
+}
+
 }  // namespace
 
 TextSample sample_of(Source& source, Index skip_lines) {
@@ -133,7 +140,8 @@ void TextTable::parse_chunk(TextChunk& chunk, const char* from, std::span<const 
   chunk.values.resize(selections.size());
   chunk.texts.assign(selections.size(), {});
   for (std::size_t index = 0; index < selections.size(); ++index) {
-    const Index size = selections[index].kind == Kind::text ? 4 : 8;
+    const Index size = kinds_[index] == Kind::text ? 4 : 8;
+    chunk.values[index].bad = {};
     room_for<std::byte>(chunk.values[index], chunk.most_rows * selections[index].width() * size);
   }
   try {
@@ -143,7 +151,7 @@ void TextTable::parse_chunk(TextChunk& chunk, const char* from, std::span<const 
   }
   for (std::size_t index = 0; index < selections.size(); ++index) {
     const Selection& selection = selections[index];
-    if (selection.kind != Kind::text) {
+    if (kinds_[index] != Kind::text) {
       view_numbers(chunk.values[index], DataType::f64, chunk.rows, selection.width());
       continue;
     }
@@ -176,16 +184,20 @@ std::span<TextChunk> TextTable::parse_lines(Index bytes, std::span<const Selecti
   return std::span(chunks_).first(sound);
 }
 
-Index TextTable::read(std::span<const Selection> selections, std::span<Values> values) {
-  if (chunks_.empty()) {
-    std::vector<CellTarget> targets;
-    for (std::size_t index = 0; index < selections.size(); ++index) {
-      const Selection& selection = selections[index];
-      for (Index place = 0; place < std::ssize(selection.columns); ++place)
-        targets.push_back({selection.columns[place], index, place, selection.width(), selection.kind});
-    }
-    prepare(selections, std::move(targets));
+void TextTable::prepare_targets(std::span<const Selection> selections) {
+  std::vector<CellTarget> targets;
+  kinds_.clear();
+  for (std::size_t index = 0; index < selections.size(); ++index) {
+    const Selection& selection = selections[index];
+    const Kind kind = kinds_.emplace_back(parsed_kind(selection));
+    for (Index place = 0; place < std::ssize(selection.columns); ++place)
+      targets.push_back({selection.columns[place], index, place, selection.width(), kind, selection.defers_errors});
   }
+  prepare(selections, std::move(targets));
+}
+
+Index TextTable::read(std::span<const Selection> selections, std::span<Values> values) {
+  if (chunks_.empty()) prepare_targets(selections);
   for (Index wanted = options_.block_bytes;;) {
     if (error_) throw_in_row(name(), rows_skipped() + rows_read_, *error_);
     if (offset_ >= end_) return 0;
@@ -206,7 +218,13 @@ Index TextTable::read(std::span<const Selection> selections, std::span<Values> v
     if (count == 0) continue;
     for (std::size_t index = 0; index < selections.size(); ++index) {
       std::vector<Values*> blocks;
-      for (TextChunk& chunk : chunks) blocks.push_back(&chunk.values[index]);
+      values[index].bad = {};
+      Index first_row = 0;
+      for (TextChunk& chunk : chunks) {
+        values[index].bad.add_all(blocks.emplace_back(&chunk.values[index])->bad, first_row);
+        first_row += chunk.rows;
+      }
+      values[index].text_type = TextType::untyped;
       values[index].view = blocks.front()->view;
       if (blocks.size() > 1) concatenate(blocks, options_.threads, values[index]);
     }

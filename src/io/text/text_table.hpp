@@ -27,7 +27,8 @@ struct CellTarget {
   std::size_t selection;
   Index place;  ///< Within the selection's row.
   Index width;
-  Kind kind;
+  Kind kind;  ///< `value` is a double here, which need not be exact.
+  bool defers_errors;
 };
 
 /// The records that start in [at, stop). The text goes on to `limit`, where it ends with a line end, and 64 more bytes
@@ -48,6 +49,13 @@ struct TextChunk {
   template <class T>
   T& cell(const CellTarget& target, Index item = 0) {
     return reinterpret_cast<T*>(values[target.selection].storage.data())[rows * target.width + target.place + item];
+  }
+  /// Calls `read`, which stores the target's cell. Returns false if that failed, and the error is deferred.
+  template <class Read>
+  bool attempt(const CellTarget& target, std::string_view text, Read read) {
+    if (target.defers_errors) return values[target.selection].bad.attempt(rows, target.column, text, read);
+    read();
+    return true;
   }
   void set_text(const CellTarget& target, std::string_view text, Index item = 0) {
     cell<std::int32_t>(target, item) = texts[target.selection].add(text);
@@ -82,6 +90,7 @@ class TextTable : public Table {
 
  private:
   std::string_view held() const { return {buffer_.get() + used_, static_cast<std::size_t>(size_ - used_)}; }
+  void prepare_targets(std::span<const Selection> selections);
   void fill(Index bytes);
   void take(Index bytes);
   Index whole_lines() const;
@@ -102,6 +111,7 @@ class TextTable : public Table {
   Index first_ = 0;
   Index end_ = std::numeric_limits<Index>::max();
   Index rows_read_ = 0;
+  std::vector<Kind> kinds_;  ///< What each selection is parsed as.
   std::vector<TextChunk> chunks_;
   std::optional<ParseError> error_;  ///< Thrown by the next `read`, once the rows before it have been given.
 };

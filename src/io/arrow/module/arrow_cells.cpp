@@ -10,6 +10,7 @@
 #include "io/arrow/module/arrow_values.hpp"
 #include "io/text/cell_numbers.hpp"
 #include "io/text/plain_numbers.hpp"
+#include "platform/times.hpp"
 #include "platform/values.hpp"
 
 namespace scoresweep::detail {
@@ -37,6 +38,15 @@ std::string without_idle_zeros(std::string time) {
   return time;
 }
 
+/// 0 unless the type is of dates or timestamps.
+std::int64_t ticks_per_day_of(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::DATE32) return 1;
+  if (type.id() == arrow::Type::DATE64) return seconds_per_day * 1'000;
+  if (type.id() != arrow::Type::TIMESTAMP) return 0;
+  const auto thousands = static_cast<std::size_t>(static_cast<const arrow::TimestampType&>(type).unit());
+  return seconds_per_day * powers_of_ten<std::int64_t, 10>[3 * thousands];
+}
+
 class Converter {
  public:
   Converter(const std::shared_ptr<arrow::Array>& array, const Cells& cells, Values& out)
@@ -46,6 +56,7 @@ class Converter {
     using arrow::Type;
     if (cells_.floats_as_text && array_.type_id() == Type::FLOAT) return numbers_as_text<float>();
     if (cells_.floats_as_text && array_.type_id() == Type::DOUBLE) return numbers_as_text<double>();
+    if (takes_values() && ticks_per_day_of(*array_.type()) > 0) return times();
     switch (array_.type_id()) {
       case Type::HALF_FLOAT: return as_stored<std::uint16_t>(DataType::f16, 0x7E00);
       case Type::FLOAT: return as_stored<std::uint32_t>(DataType::f32, 0x7FC00000);
@@ -74,6 +85,19 @@ class Converter {
 
  private:
   Index rows() const { return cells_.count / cells_.width; }
+  bool takes_values() const { return cells_.kind == Kind::value; }
+  bool takes_numbers() const { return cells_.kind == Kind::number || cells_.kind == Kind::count; }
+  bool has_gaps() const {
+    return nulls_ || (cells_.places != nullptr && std::count(cells_.places, cells_.places + cells_.count, -1) > 0);
+  }
+  /// Whether `holds` for the place of every value that is not missing.
+  template <class Holds>
+  bool all_places(Holds holds) const {
+    for (Index cell = 0; cell < cells_.count; ++cell) {
+      if (const Index place = place_of(cell); place >= 0 && !holds(place)) return false;
+    }
+    return true;
+  }
   /// -1 for a missing value.
   Index place_of(Index cell) const {
     const Index place = cells_.places == nullptr ? cell : cells_.places[cell];
@@ -83,14 +107,17 @@ class Converter {
   template <class T, class ValueAt>
   void fill(T missing, ValueAt value_at) {
     T* const values = room_for<T>(out_, cells_.count);
-    Index cell = 0;
-    try {
-      for (; cell < cells_.count; ++cell) {
-        const Index place = place_of(cell);
-        values[cell] = place < 0 ? missing : value_at(place);
+    for (Index cell = 0; cell < cells_.count;) {
+      try {
+        for (; cell < cells_.count; ++cell) {
+          const Index place = place_of(cell);
+          values[cell] = place < 0 ? missing : value_at(place);
+        }
+      } catch (const ParseError& error) {
+        if (!cells_.defers_errors) throw BatchError{cell / cells_.width, error};
+        out_.bad.add(cell / cells_.width, error.problem);
+        values[cell++] = missing;
       }
-    } catch (const ParseError& error) {
-      throw BatchError{cell / cells_.width, error};
     }
   }
 
@@ -100,14 +127,15 @@ class Converter {
     view_numbers(out_, DataType::f64, rows(), cells_.width);
   }
 
-  /// From the text of each value, as labels or as numbers.
+  /// From the text of each value, as labels or as numbers. As a value, an empty text is not a missing one.
   template <class TextAt>
   void fill_from_text(TextAt text_at) {
-    if (cells_.kind != Kind::text)
+    if (takes_numbers())
       return fill_numbers(
           [&](Index place) { return number_in_cell(trimmed(text_at(place)), cells_.kind, {}, cells_.column); });
     TextDictionary texts;
-    fill(texts.add(""), [&](Index place) { return texts.add(text_at(place)); });
+    const std::int32_t empty = texts.add("");
+    fill(takes_values() ? -1 : empty, [&](Index place) { return texts.add(text_at(place)); });
     view_texts(out_, texts.list(), rows(), cells_.width);
   }
 
@@ -147,34 +175,57 @@ class Converter {
   template <class T>
   void integers() {
     const std::uint8_t* const data = bytes<T>();
-    if (cells_.kind != Kind::text) {
+    const auto is_exact = [=](Index place) { return std::abs(static_cast<double>(load<T>(data, place))) < 0x1p53; };
+    const bool gaps = !takes_numbers() && has_gaps();
+    if (takes_numbers() || (takes_values() && gaps && (sizeof(T) < 8 || all_places(is_exact)))) {
       return fill_numbers([&](Index place) {
-        const auto value = static_cast<double>(load<T>(data, place));
-        if (sizeof(T) < 8 || std::abs(value) < 0x1p53) return value;
+        if (sizeof(T) < 8 || is_exact(place)) return static_cast<double>(load<T>(data, place));
         throw ParseError{
             fmt::format("column '{}' holds {}, which a double cannot tell from its neighbours\nGive such integers as "
                         "an int64 array.",
                         clipped(cells_.column), load<T>(data, place))};
       });
     }
-    const bool gaps =
-        nulls_ || (cells_.places != nullptr && std::count(cells_.places, cells_.places + cells_.count, -1) > 0);
     if (!gaps && !cells_.integers_as_text) return as_stored(data_type_of<T>(), T{});
+    out_.text_type = TextType::numbers;
     fill_from_text([&, text = fmt::format_int(0)](Index place) mutable {
       std::construct_at(&text, load<T>(data, place));
       return std::string_view(text.data(), text.size());
     });
   }
 
+  void times() {
+    if (array_.type_id() == arrow::Type::DATE32) {
+      fill(missing_ticks,
+           [days = bytes<std::int32_t>()](Index place) { return Index{load<std::int32_t>(days, place)}; });
+      view_numbers(out_, DataType::i64, rows(), cells_.width);
+    } else {
+      as_stored(DataType::i64, missing_ticks);
+    }
+    out_.view.values.ticks_per_day = ticks_per_day_of(*array_.type());
+  }
+
+  /// For booleans that are all there, in their order.
+  template <class T>
+  void unpack_bits() {
+    const auto& values = static_cast<const arrow::BooleanArray&>(array_);
+    const std::uint8_t* const bits = values.values()->data();
+    T* const codes = room_for<T>(out_, cells_.count);
+    for (std::uint64_t cell = 0, count = cells_.count, bit = values.offset(); cell < count; ++cell, ++bit)
+      codes[cell] = bits[bit / 8] >> bit % 8 & 1;
+  }
+
   void booleans() {
     const auto& values = static_cast<const arrow::BooleanArray&>(array_);
+    const bool is_plain = cells_.places == nullptr && !nulls_ && cells_.count > 0;
+    if (takes_values() && is_plain) {
+      unpack_bits<std::uint8_t>();
+      return view_numbers(out_, DataType::u8, rows(), cells_.width);
+    }
     if (cells_.kind != Kind::text)
       return fill_numbers([&](Index place) { return static_cast<double>(values.Value(place)); });
-    if (cells_.places == nullptr && !nulls_ && cells_.count > 0) {
-      const std::uint8_t* const bits = values.values()->data();
-      auto* const codes = room_for<std::int32_t>(out_, cells_.count);
-      for (std::uint64_t cell = 0, count = cells_.count, bit = values.offset(); cell < count; ++cell, ++bit)
-        codes[cell] = bits[bit / 8] >> bit % 8 & 1;
+    if (is_plain) {
+      unpack_bits<std::int32_t>();
     } else {
       fill(std::int32_t{2}, [&](Index place) { return std::int32_t{values.Value(place)}; });
     }
@@ -194,7 +245,10 @@ class Converter {
   void decimals() {
     const auto& values = static_cast<const arrow::Decimal128Array&>(array_);
     const int scale = static_cast<const arrow::DecimalType&>(*array_.type()).scale();
-    if (cells_.kind != Kind::number || scale < 0 || scale > 22) return others();
+    // Doubles tell apart all decimals of up to 15 digits.
+    const auto is_short = [&](Index place) { return arrow::Decimal128(values.GetValue(place)).FitsInPrecision(15); };
+    const bool as_doubles = cells_.kind == Kind::number || (takes_values() && all_places(is_short));
+    if (!as_doubles || scale < 0 || scale > 22) return others();
     fill_numbers([&](Index place) {
       const arrow::Decimal128 whole(values.GetValue(place));
       const auto low = static_cast<std::int64_t>(whole.low_bits());
@@ -215,6 +269,13 @@ class Converter {
         throw BatchError{cell / cells_.width, {"a value is not in its dictionary\nSave the file again."}};
     }
     if (cells_.kind == Kind::text && values.dict_type()->ordered()) return categories(values.dictionary(), places);
+    const arrow::Type::type type = values.dictionary()->type_id();
+    if (takes_values() && (arrow::is_string(type) || type == arrow::Type::STRING_VIEW) &&
+        (values.dict_type()->ordered() || entries <= cells_.count)) {
+      categories(values.dictionary(), places);
+      out_.view.values.ordered = values.dict_type()->ordered();
+      return;
+    }
     Cells own = cells_;
     own.places = places.data();
     convert_cells(values.dictionary(), own, out_);
@@ -226,7 +287,9 @@ class Converter {
     convert_cells(entries, {entries->length(), nullptr, Kind::text, true, 1, cells_.column}, texts);
     std::vector<std::string> names(entries->length() + 1);
     for (Index entry = 0; entry < entries->length(); ++entry) names[entry] = text_at(texts.view.values, entry);
+    const bool nulls = entries->null_count() > 0;
     std::ranges::transform(places, room_for<std::int32_t>(out_, cells_.count), [&](Index place) {
+      if (takes_values()) return static_cast<std::int32_t>(place < 0 || (nulls && entries->IsNull(place)) ? -1 : place);
       return static_cast<std::int32_t>(place < 0 ? entries->length() : place);
     });
     view_texts(out_, std::move(names), rows(), cells_.width);
@@ -236,10 +299,11 @@ class Converter {
   /// Dates and times serve as labels and slices, and any decimal as a number, by way of their text.
   void others() {
     const arrow::Type::type type = array_.type_id();
+    if (arrow::is_decimal(type) || type == arrow::Type::DURATION) out_.text_type = TextType::numbers;
     if (type == arrow::Type::NA) {
       return fill_from_text([](Index /*place*/) { return std::string_view(); });
     }
-    if (!arrow::is_decimal(type) && (cells_.kind != Kind::text || !arrow::is_temporal(type))) {
+    if (!arrow::is_decimal(type) && (takes_numbers() || !arrow::is_temporal(type))) {
       throw BatchError{0,
                        {fmt::format("column '{}' holds {} values, which cannot be used here\nName another column, or "
                                     "store every part the same way.",

@@ -19,6 +19,7 @@
 
 #include "io/arrays/array_bytes.hpp"
 #include "io/arrow/module/arrow_pages.hpp"
+#include "io/arrow/module/arrow_statistics.hpp"
 #include "platform/parallel.hpp"
 #include "scoresweep/error.hpp"
 
@@ -129,10 +130,11 @@ class ParquetFile final : public MappedFile {
     return bytes;
   }
 
-  MemoryNeeds memory_needs(const std::vector<FieldPath>& fields) const override {
+  MemoryNeeds memory_needs(const std::vector<FieldPath>& fields, const std::vector<bool>& skipped) const override {
     constexpr Index usual_page = 1 << 20;
     MemoryNeeds needs;
     for (int index = 0; index < metadata_->num_row_groups(); ++index) {
+      if (skipped[index]) continue;
       const auto group = reader_->parquet_reader()->RowGroup(index);
       Index pages = 0;
       for (const int leaf : leaves_of(fields)) {
@@ -147,6 +149,10 @@ class ParquetFile final : public MappedFile {
       release();
     }
     return needs;
+  }
+
+  bool may_meet(Index group, const FieldPath& field, const arrow::DataType& type, Predicate& predicate) const override {
+    return group_may_meet(*metadata_->RowGroup(static_cast<int>(group)), leaves_of({field}).front(), type, predicate);
   }
 
   std::optional<bool> has_nulls(const FieldPath& field) const override {

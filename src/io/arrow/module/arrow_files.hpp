@@ -42,8 +42,17 @@ class BatchFile {
   virtual std::optional<std::vector<Index>> group_rows() const = 0;
   /// About how much memory a row of these fields takes, if the file says.
   virtual Index row_bytes(const std::vector<FieldPath>& /*fields*/) const { return 0; }
-  /// What the readers of these fields hold at once, and the longest string that many rows may repeat.
-  virtual MemoryNeeds memory_needs(const std::vector<FieldPath>& /*fields*/) const { return {}; }
+  /// What the readers of these fields hold at once, and the longest string that many rows may repeat, in the groups
+  /// that are not `skipped`.
+  virtual MemoryNeeds memory_needs(const std::vector<FieldPath>& /*fields*/,
+                                   const std::vector<bool>& /*skipped*/) const {
+    return {};
+  }
+  /// False if the file says that no row of a group meets the condition on a field, whose values are of `type`.
+  virtual bool may_meet(Index /*group*/, const FieldPath& /*field*/, const arrow::DataType& /*type*/,
+                        Predicate& /*predicate*/) const {
+    return true;
+  }
   /// Whether a field has nulls, if the file says.
   virtual std::optional<bool> has_nulls(const FieldPath& /*field*/) const { return std::nullopt; }
   /// Whether batches are the file's own bytes, which nothing has checked.

@@ -118,10 +118,11 @@ class ArrowTable final : public CountedTable {
     if (ready_.empty()) return 0;
     current_ = std::move(ready_.front());
     ready_.pop_front();
-    for (std::size_t index = 0; index < selections.size(); ++index) values[index].view = current_.values[index].view;
+    for (std::size_t index = 0; index < current_.values.size(); ++index) values[index].borrow(current_.values[index]);
     next_ += current_.rows;
     return current_.rows;
   }
+  bool skipped_block() const override { return current_.skipped; }
 
  private:
   /// A column: a field that is not a struct, or is one of Spark's vectors.
@@ -134,6 +135,7 @@ class ArrowTable final : public CountedTable {
   struct Block {
     Index rows = 0;
     std::vector<Values> values;
+    bool skipped = false;
   };
   /// Where the reading of some row groups has got to.
   struct Cursor {
@@ -224,7 +226,19 @@ class ArrowTable final : public CountedTable {
     });
   }
 
+  void find_skipped(std::span<const Selection> selections) {
+    skipped_.assign(groups(), false);
+    for (const Selection& selection : selections) {
+      if (!selection.must_meet || selection.items > 0 || !options_.may_skip()) continue;
+      Predicate predicate = *selection.must_meet;
+      const Leaf& leaf = leaves_[selection.columns.front()];
+      for (Index group = 0; group < groups(); ++group)
+        skipped_[group] = skipped_[group] || !file_->may_meet(group, leaf.path, *leaf.type, predicate);
+    }
+  }
+
   void plan(std::span<const Selection> selections) {
+    find_skipped(selections);
     row_bytes_ = 0;
     for (const Selection& selection : selections) {
       for (const Index column : selection.columns) request_.fields.push_back(leaves_[column].path);
@@ -237,7 +251,7 @@ class ArrowTable final : public CountedTable {
       if (tops_.empty() || tops_.back() != path.front()) tops_.push_back(path.front());
     }
     row_bytes_ = std::max({row_bytes_, file_->row_bytes(request_.fields), Index{8}});
-    const MemoryNeeds needs = file_->memory_needs(request_.fields);
+    const MemoryNeeds needs = file_->memory_needs(request_.fields, skipped_);
     if (needs.pages > options_.memory) {
       throw input_error(
           ErrorCode::bad_input, {},
@@ -266,6 +280,7 @@ class ArrowTable final : public CountedTable {
           views.push_back(part.view.values);
         }
         if (parts.size() > 1) interleave(views, selection.kind, block.values[index]);
+        for (const Values& part : parts) block.values[index].bad.add_all(part.bad);
       }
     } catch (const BatchError& failure) {
       throw_in_row(name(), cursor.row - block.rows + failure.row, failure.error);
@@ -273,41 +288,56 @@ class ArrowTable final : public CountedTable {
     return true;
   }
 
+  bool is_wanted(Index group) const { return group < groups() && (!is_counted() || starts_[group] < end_); }
+
+  /// Adds a block that only counts the rows of some groups.
+  void skip(Index first_group, Index end_group, std::deque<Block>& blocks) const {
+    const Index rows = std::min(end_, starts_[end_group]) - std::max(first_, starts_[first_group]);
+    if (rows > 0) blocks.push_back({.rows = rows, .skipped = true});
+  }
+
+  /// The bounds of the next tasks. Each is one or more groups that are all skipped, or are at least a thread's share of
+  /// a block. There is just one task unless several that decode fit in a share of the budget.
+  std::vector<Index> next_tasks() const {
+    std::vector<Index> bounds{group_};
+    Index room = options_.memory / 16 / row_bytes_, decoding = 0;
+    for (Index group = group_; is_counted() && is_wanted(group) && decoding < options_.threads; ++group) {
+      if (!skipped_[group]) room -= starts_[group + 1] - starts_[group];
+      if (room < 0) break;
+      if (is_wanted(group + 1) && skipped_[group + 1] == skipped_[group] &&
+          starts_[group + 1] - starts_[bounds.back()] < request_.batch_rows / options_.threads)
+        continue;
+      bounds.push_back(group + 1);
+      decoding += Index{!skipped_[group]};
+    }
+    if (decoding <= 1) bounds.resize(2, group_ + 1);
+    return bounds;
+  }
+
   /// Row groups that fit in a share of the budget are decoded side by side. Larger ones are streamed, with a thread
   /// for each column.
   void decode_more(std::span<const Selection> selections) {
     current_ = {};
-    const Index most_rows = options_.memory / 16 / row_bytes_;
-    const auto is_wanted = [&](Index group) { return group < groups() && (!is_counted() || starts_[group] < end_); };
     while (ready_.empty()) {
       if (cursor_.reader && decode(cursor_, selections, ready_)) return;
       cursor_ = {};
       if (!is_wanted(group_)) return;
-      // Each task is one or more groups, of at least a thread's share of a block.
-      std::vector<Index> bounds{group_};
-      for (Index group = group_; is_counted() && is_wanted(group) && std::ssize(bounds) <= options_.threads &&
-                                 starts_[group + 1] - starts_[group_] <= most_rows;
-           ++group) {
-        if (starts_[group + 1] - starts_[bounds.back()] >= request_.batch_rows / options_.threads ||
-            !is_wanted(group + 1))
-          bounds.push_back(group + 1);
-      }
-      if (bounds.size() <= 2) {
+      const std::vector<Index> bounds = skipped_[group_] ? std::vector{group_, group_ + 1} : next_tasks();
+      group_ = bounds.back();
+      if (bounds.size() == 2 && !skipped_[bounds.front()]) {
         BatchRequest request = request_;
         request.threads = options_.threads;
-        const Index end = bounds.size() == 2 ? bounds.back() : group_ + 1;
-        cursor_ = open(request, group_, end);
-        group_ = end;
+        cursor_ = open(request, bounds.front(), bounds.back());
         continue;
       }
       std::vector<std::deque<Block>> decoded(bounds.size() - 1);
       parallel_for(std::ssize(decoded), options_.threads, [&](Index task, int /*worker*/) {
+        if (skipped_[bounds[task]]) return skip(bounds[task], bounds[task + 1], decoded[task]);
         for (Cursor cursor = open(request_, bounds[task], bounds[task + 1]);
              decode(cursor, selections, decoded[task]);) {
         }
       });
       for (std::deque<Block>& blocks : decoded) std::ranges::move(blocks, std::back_inserter(ready_));
-      group_ = bounds.back();
     }
   }
 
@@ -320,7 +350,8 @@ class ArrowTable final : public CountedTable {
   BatchRequest request_;
   std::vector<int> tops_;
   Index row_bytes_ = 0;
-  Index group_ = 0;  ///< The next to open.
+  std::vector<bool> skipped_;  ///< For each group, whether no row can meet the conditions.
+  Index group_ = 0;            ///< The next to open.
   Cursor cursor_;
   std::deque<Block> ready_;
   Block current_;

@@ -55,12 +55,17 @@ struct Vectors {
   Index length(Index row) const { return is_sparse(row) ? sizes.Value(row) : values.span_at(row).second; }
 };
 
-void require_length(Index row, Index found, const Selection& selection, const std::string& column) {
+/// Returns false for a list of another length, if the error is deferred.
+bool require_length(Index row, Index found, const Selection& selection, const std::string& column, BadCells& bad) {
+  if (found == selection.items) return true;
+  const auto refuse = [&] { throw_list_length(column, found, selection.items); };
+  if (selection.defers_errors) return bad.attempt(row, 0, std::to_string(found), refuse);
   try {
-    if (found != selection.items) throw_list_length(column, found, selection.items);
+    refuse();
   } catch (const ParseError& error) {
     throw BatchError{row, error};
   }
+  return false;
 }
 
 void convert_vectors(const Vectors& vectors, const Selection& selection, const std::string& column, Values& out) {
@@ -70,8 +75,7 @@ void convert_vectors(const Vectors& vectors, const Selection& selection, const s
   double* cells = room_for<double>(out, rows * width);
   for (Index row = 0; row < rows; ++row, cells += width) {
     std::fill_n(cells, width, vectors.is_null(row) ? undefined : 0);
-    if (vectors.is_null(row)) continue;
-    require_length(row, vectors.length(row), selection, column);
+    if (vectors.is_null(row) || !require_length(row, vectors.length(row), selection, column, out.bad)) continue;
     const bool sparse = vectors.is_sparse(row);
     const auto [first, count] = vectors.values.span_at(row);
     const auto [first_index, index_count] = vectors.indices.span_at(row);
@@ -91,15 +95,17 @@ void convert_matrix(const Lists& lists, const Selection& selection, const std::s
   const Index rows = lists.array->length(), width = selection.width();
   std::vector<Index> firsts(rows, -1);
   bool contiguous = true;
+  BadCells ragged;
   for (Index row = 0; row < rows; ++row) {
     if (lists.array->IsValid(row)) {
       const auto [first, count] = lists.span_at(row);
-      require_length(row, count, selection, column);
-      firsts[row] = first + std::max<Index>(selection.item, 0);
+      if (require_length(row, count, selection, column, ragged))
+        firsts[row] = first + std::max<Index>(selection.item, 0);
     }
     contiguous = contiguous && firsts[row] >= 0 && firsts[row] == firsts[0] + row * width;
   }
   Cells cells{rows * width, nullptr, selection.kind, selection.integers_as_text, width, column};
+  cells.defers_errors = selection.defers_errors;
   if (contiguous) return convert_cells(lists.items->Slice(firsts[0], cells.count), cells, out);
   std::vector<Index> places;
   places.reserve(cells.count);
@@ -108,6 +114,7 @@ void convert_matrix(const Lists& lists, const Selection& selection, const std::s
   }
   cells.places = places.data();
   convert_cells(lists.items, cells, out);
+  out.bad.add_all(ragged);
 }
 
 /// Each list as one text. A null list, like an empty cell of CSV, lists nothing.
@@ -185,10 +192,10 @@ void convert(const std::shared_ptr<arrow::Array>& array, const Selection& select
   const bool is_vector = is_spark_vector(*array->type()), is_list = !is_vector && holds_lists(*array->type());
   if (selection.lists && is_list) return convert_label_lists(Lists(array), column, out);
   if (selection.items == 0)
-    return convert_cells(
-        array,
-        {array->length(), nullptr, selection.kind, selection.integers_as_text, 1, column, selection.floats_as_text},
-        out);
+    return convert_cells(array,
+                         {array->length(), nullptr, selection.kind, selection.integers_as_text, 1, column,
+                          selection.floats_as_text, selection.defers_errors},
+                         out);
   if (is_vector) return convert_vectors(Vectors(*array), selection, column, out);
   if (is_list) return convert_matrix(Lists(array), selection, column, out);
   throw BatchError{0,

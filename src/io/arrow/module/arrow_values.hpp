@@ -33,13 +33,14 @@ struct Cells {
   Index width = 1;  ///< Of a row.
   std::string_view column;
   bool floats_as_text = false;  ///< As in Selection.
+  bool defers_errors = false;
 };
 
 /// Converts an array of single values. Throws BatchError.
 void convert_cells(const std::shared_ptr<arrow::Array>& array, const Cells& cells, Values& out);
 
 /// Reads one column as `selection` asks, in place where it can. Floats keep their type, with NaN for null; other
-/// numbers become doubles, unless they are labels. Throws BatchError.
+/// numbers become doubles, unless they are labels or `Kind::value`. Throws BatchError.
 void convert(const std::shared_ptr<arrow::Array>& array, const Selection& selection, const std::string& column,
              Values& out);
 
