@@ -304,6 +304,20 @@ TEST_P(GroupDifference, HoldsInSlicesAndAfterAMerge) {
   log.expect_difference(report.slices.at(1).pairs.at(0), true);
 }
 
+TEST_P(GroupDifference, CountedRowsAreCopies) {
+  RequestLog log(20, 3, 8, 1);
+  const auto copies = integers(480, 3, 2);
+  std::vector<std::int32_t> positives(480), negatives(480);
+  for (std::size_t row = 0; row < 480; ++row) {
+    (log.a.labels[row] != 0 ? positives : negatives)[row] = copies[row];
+    if (copies[row] == 0) log.users[row] = 99;
+  }
+  const CompareBatch batch{{}, {}, {log.a.scores, log.b.scores}, positives, negatives, log.requests, log.users};
+  const auto report = evaluate<CompareEvaluator>(with_two_models(options<CompareOptions>()), batch);
+  log.a.weights.assign(copies.begin(), copies.end());
+  log.expect_difference(report.pairs.at(0), true);
+}
+
 TEST_P(GroupDifference, HasNoIntervalWithoutTwoIndependentParts) {
   RequestLog log(10, 2, 30, 1);
   const auto expect_none = [&](bool clustered, const char* reason) {
