@@ -98,7 +98,8 @@ inline constexpr auto rate_figures = std::to_array<Figure<Rates>>({
 
 inline constexpr auto operating_point_figures = std::to_array<Figure<OperatingPoint>>({
     {.key = "rule", .member = &OperatingPoint::rule, .label = "Rule",
-     .meaning = "How the threshold was chosen. All but threshold= are tuned on this test set.", .format = Format::text},
+     .meaning = "How the threshold was chosen. All but threshold= and from: are tuned on this test set.",
+     .format = Format::text},
     {.key = "threshold", .member = &OperatingPoint::threshold, .label = "Threshold",
      .meaning = "Rows whose score reaches it are called positive.", .format = Format::exact},
     {.key = "net_benefit", .member = &OperatingPoint::net_benefit, .section = Section::rates, .label = "Net benefit",

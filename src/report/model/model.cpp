@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/model/changes.hpp"
+#include "report/model/findings.hpp"
 #include "report/model/table_builder.hpp"
 
 namespace scoresweep::detail::visual {
@@ -10,14 +12,9 @@ namespace {
 
 constexpr std::size_t most_headlines = 6;
 constexpr std::size_t most_warnings = 20;
+constexpr std::size_t most_failures = 10;
 constexpr std::size_t most_inputs = 10;
 constexpr std::size_t longest_sentence = 1500;
-
-/// "3 rows"; empty if the count is undefined.
-std::string so_many(Number count, const std::string& one, const std::string& several = "") {
-  if (std::isnan(count)) return "";
-  return count_text(count) + ' ' + (count == 1 ? one : several.empty() ? one + 's' : several);
-}
 
 std::string title_of(const std::string& task) {
   for (const auto& [key, title] : {std::pair("binary", "Binary evaluation"),
@@ -33,6 +30,15 @@ std::string title_of(const std::string& task) {
   return "Report";
 }
 
+/// Empty if there is none.
+std::string filter_of(Node report) {
+  std::vector<std::string> conditions;
+  for (const Node condition : report["where"].items()) conditions.push_back(abridged(condition.text()));
+  if (conditions.empty()) return "";
+  return "where " + abridged(joined(conditions, " and "), 600) + " (" +
+         so_many(report["rows_filtered"].number(), "row") + " filtered out)";
+}
+
 std::vector<std::string> subject_of(Node report) {
   const Node inputs = report["run/inputs"];
   std::vector<std::string> parts;
@@ -45,6 +51,7 @@ std::vector<std::string> subject_of(Node report) {
   parts.push_back(so_many(report["rows"].number(), "row"));
   if (report["rows_dropped"].number() > 0)
     parts.back() += " (" + count_text(report["rows_dropped"].number()) + " more dropped)";
+  parts.push_back(filter_of(report));
   if (report["cells_dropped"].number() > 0)
     parts.push_back(so_many(report["cells_dropped"].number(), "cell") + " dropped");
   if (const std::size_t classes = report["classes"].size(); classes > 0)
@@ -69,6 +76,8 @@ std::vector<std::string> subject_of(Node report) {
     parts.push_back(
         so_many(report["tp"].number() + report["fp"].number() + report["fn"].number() + report["tn"].number(), "row"));
   if (two["cluster_count"].defined()) parts.push_back(so_many(two["cluster_count"].number(), "cluster"));
+  if (report["slices_hidden"].number() > 0)
+    parts.push_back(so_many(report["slices_hidden"].number(), "small slice") + " hidden");
   std::erase(parts, "");
   return parts;
 }
@@ -89,11 +98,31 @@ void add_headlines(std::vector<Headline>& headlines, Node source, const std::vec
   add_terms(headlines, source, terms_of(paths), qualifier);
 }
 
+/// Of one model, each of its main changes. Of several, each one's change in ROC AUC, from the best.
+void add_changes(std::vector<Headline>& headlines, Node report) {
+  constexpr std::size_t most_of_one_model = 4;
+  std::vector<Node> changes = changes_worst_first(report);
+  std::ranges::reverse(changes);
+  const bool is_alone = changes.size() == 1;
+  for (const Node change : changes) {
+    const std::string model = abridged(change["model"].text(), 60);
+    for (const Term& term : is_alone ? change_terms() : terms_of({"roc_auc_change"})) {
+      if (headlines.size() == (is_alone ? most_of_one_model : most_headlines) || !change[term.path].defined()) continue;
+      add_terms(headlines, change, {term}, is_alone ? "" : " of " + model);
+      headlines.back().tone = tone_of(report, change, term);
+      headlines.back().meaning = "That of " + model + " minus that of " + abridged(report["baseline"].text(), 60) +
+                                 (term.lower_is_better ? "; below" : "; above") + " 0 is better.";
+    }
+  }
+}
+
 void add_models(std::vector<Headline>& headlines, Node report) {
   std::vector<Node> models = report["models"].items();
   std::erase_if(models, [](Node model) { return !model["roc_auc"].defined(); });
   std::ranges::stable_sort(models, std::greater{}, [](Node model) { return double{model["roc_auc"].number()}; });
-  if (report["pairs"].size() == 1) {
+  if (has_baseline(report)) {
+    add_changes(headlines, report);
+  } else if (report["pairs"].size() == 1) {
     const Node pair = report["pairs"].at(0);
     add_headlines(headlines, pair, {"roc_auc_difference", "delong_p_value"});
     if (pair["roc_auc_difference"].defined()) {
@@ -192,6 +221,10 @@ std::string joined(const std::vector<std::string>& parts, const char* separator)
   return text;
 }
 
+double alpha_of(Node report) { return report["confidence"].defined() ? 1 - report["confidence"].number() : 0.05; }
+
+bool is_tuned(const std::string& rule) { return !rule.starts_with("threshold") && !rule.starts_with("from:"); }
+
 Node first_point(Node figures) {
   for (const Node point : figures["operating_points"].items()) {
     if (point["tp"].defined()) return point;
@@ -207,9 +240,11 @@ ReportModel model_of(Node report, Form form, std::size_t most_rows) {
     return {.tables = tables.take()};
   }
   add_task_tables(tables, report);
-  ReportModel model{.title = title_of(task),
+  ReportModel model{.title = report["title"].defined() ? abridged(report["title"].text(), 300) : title_of(task),
                     .subject = subject_of(report),
+                    .advice = advice_on(report),
                     .verdict = abridged(verdict_of(report), longest_sentence),
+                    .findings = findings_of(report, form == in_page ? most_rows : most_failures),
                     .interval_name = interval_name(report),
                     .headlines = headlines_of(report),
                     .tables = tables.take(),

@@ -33,6 +33,8 @@ std::string figure_text(Number figure) {
   return fmt::format(with_commas(), "{:.{}Lf}", number, decimals);
 }
 
+std::string change_text(Number change) { return (change > 0 ? "+" : "") + figure_text(change); }
+
 std::string count_text(Number count) {
   return figure_text(count == std::floor(count) && std::abs(count) < 1e15 ? Number(std::llround(count)) : count);
 }
@@ -56,9 +58,16 @@ std::string percent_text(double share) {
 
 std::string p_value_text(double p) { return p < 1e-300 ? "< 1e-300" : figure_text(p); }
 
-std::string interval_text(Node interval) {
+std::string p_is(double p) { return p < 1e-300 ? "p < 1e-300" : "p = " + rough_text(p, 2); }
+
+std::string so_many(Number count, const std::string& one, const std::string& several) {
+  if (std::isnan(count)) return "";
+  return count_text(count) + ' ' + (count == 1 ? one : several.empty() ? one + 's' : several);
+}
+
+std::string interval_text(Node interval, std::string (*end_text)(Number)) {
   if (!interval.at(0).defined() || !interval.at(1).defined()) return "";
-  return figure_text(interval.at(0).number()) + " to " + figure_text(interval.at(1).number());
+  return end_text(interval.at(0).number()) + " to " + end_text(interval.at(1).number());
 }
 
 std::string interval_name(Node report) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace scoresweep::detail::visual {
 
@@ -14,7 +15,7 @@ Cell cell_of(Node source, const Term& term) {
     case Format::p_value: return p_value_text(value.number());
     case Format::text: return abridged(value.text());
     case Format::yes_no: return value.is_true() ? "yes" : "no";
-    case Format::change:
+    case Format::change: return {change_text(value.number()), interval_text(source[term.path + "_ci"], change_text)};
     case Format::figure: break;
   }
   const Node at_cap = source[term.path + "_at_cap_ci"],
@@ -45,31 +46,35 @@ FigureTable TableBuilder::figures(std::string title, Node source, const Terms& t
 
 FigureTable TableBuilder::list(List list) const {
   FigureTable table{.title = std::move(list.title), .names = 0};
-  std::vector<Node>& items = list.items;
-  if (const std::size_t most = form_ == in_text ? list.most_in_text : most_rows_; items.size() > most) {
-    const std::string kept = count_text(most), all = count_text(items.size());
-    table.note = list.rank.empty() ? "These are the first " + kept + " of " + all
+  std::vector<std::size_t> order(list.items.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (const std::size_t most = form_ == in_text ? list.most_in_text : most_rows_; order.size() > most) {
+    const std::string kept = count_text(most), all = count_text(order.size());
+    table.note = list.rank.empty() ? "These are the " + list.kept + ' ' + kept + " of " + all
                                    : "Of " + all + ", these " + kept + " have the lowest " + term_of(list.rank).brief;
     table.note += "; the JSON report has them all. ";
     if (!list.rank.empty()) {
-      std::ranges::stable_sort(items, {}, [&](Node item) {
-        const double figure = item[list.rank].number();
+      std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+        const double figure = list.items[index][list.rank].number();
         return std::pair(std::isnan(figure), std::isnan(figure) ? 0 : figure);
       });
     }
-    items.resize(most);
+    order.resize(most);
   }
-  for (const Term& term : list.columns) {
-    if (std::ranges::none_of(items, [&](Node item) { return item[term.path].defined(); })) continue;
+  const auto add_column = [&](const std::vector<Node>& sources, const Term& term) {
+    if (std::ranges::none_of(order, [&](std::size_t index) { return sources[index][term.path].defined(); })) return;
     if (term.format == Format::text && table.names == table.head.size()) ++table.names;
     table.head.emplace_back(term.brief);
     if (!term.meaning.empty()) table.meanings.emplace_back(term.brief, term.meaning);
-    table.rows.resize(items.size());
-    for (std::size_t index = 0; index < items.size(); ++index) {
-      Cell& cell = table.rows[index].emplace_back(cell_of(items[index], term));
+    table.rows.resize(order.size());
+    for (std::size_t row = 0; row < order.size(); ++row) {
+      Cell& cell = table.rows[row].emplace_back(cell_of(sources[order[row]], term));
       if (form_ == in_text && term.section == Section::rates && !list.rate_intervals_in_text) cell.interval.clear();
+      if (list.tone && term.format == Format::change) cell.tone = list.tone(sources[order[row]], term);
     }
-  }
+  };
+  for (const Term& term : list.owner_columns) add_column(list.owners, term);
+  for (const Term& term : list.columns) add_column(list.items, term);
   note_intervals(table);
   return table;
 }

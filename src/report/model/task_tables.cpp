@@ -7,16 +7,11 @@ namespace scoresweep::detail::visual {
 namespace {
 
 constexpr unsigned everywhere = TableBuilder::everywhere;
-constexpr unsigned outside_text = in_markdown | in_page;
+constexpr unsigned outside_text = TableBuilder::outside_text;
 
 constexpr std::size_t most_matrix_columns = 24, most_narrow_matrix_columns = 12;  ///< On the page, and elsewhere.
-constexpr std::size_t most_sources = 6, sources_in_text = 3;  ///< Side by side in a table of figures.
+constexpr std::size_t sources_in_text = 3;  ///< Side by side in a table of figures.
 constexpr std::size_t most_classes_in_text = 30, worst_in_text = 10;
-
-Terms operator+(Terms first, const Terms& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 /// Puts columns of names before a table's own.
 void prepend(FigureTable& table, const Row& head, const std::vector<Row>& names) {
@@ -60,8 +55,10 @@ void add_operating_points(TableBuilder& tables, const std::vector<Node>& points)
   for (const Node point : points) {
     const std::string rule = abridged(point["rule"].text(), 60);
     std::string title = rule == "predicted" ? "Confusion table" : "At " + rule;
-    if (point["threshold"].defined() && !rule.starts_with("threshold"))
-      title += ": threshold " + exact_text(point["threshold"].number()) + ", tuned on this test set";
+    if (point["threshold"].defined() && !rule.starts_with("threshold")) {
+      title += ": threshold " + exact_text(point["threshold"].number()) +
+               (is_tuned(rule) ? ", tuned on this test set" : ", carried over");
+    }
     add_two_by_two(tables, title, point);
     if (point["tp"].defined()) met.emplace_back(rule, point);
   }
@@ -71,11 +68,12 @@ void add_operating_points(TableBuilder& tables, const std::vector<Node>& points)
   for (std::size_t first = 0; first < met.size(); first += sources_in_text)
     tables.add(tables.figures("Rates", some(first, sources_in_text), terms_in(Section::rates)), in_text);
   const Terms all = terms_of({"threshold"}) + terms_in(Section::counts) + terms_in(Section::rates);
-  tables.add(tables.figures("Rates", some(0, most_sources), all), in_page);
+  tables.add(tables.figures("Rates", some(0, TableBuilder::most_sources), all), in_page);
 }
 
 void add_binary(TableBuilder& tables, Node report) {
   tables.add(tables.figures("Ranking", report, terms_in(Section::ranking)));
+  add_ranking_by_k(tables, {report});
   add_operating_points(tables, report["operating_points"].items());
   tables.add(tables.list({"Gain and lift by decile", report["deciles"].items(),
                           terms_of({"decile", "threshold", "rows", "positives", "gain", "lift"})}));
@@ -86,65 +84,7 @@ void add_binary(TableBuilder& tables, Node report) {
              terms_of({"positives", "roc_auc", "average_precision", "group_roc_auc_weighted", "log_loss"}) +
                  terms_of({"recall", "fpr", "precision", "f1"}, "operating_points/0/"),
              report["roc_auc"].defined() ? "roc_auc" : "operating_points/0/f1");
-}
-
-std::vector<Node> best_first(Node models) {
-  std::vector<Node> sorted = models.items();
-  std::ranges::stable_sort(sorted, {},
-                           [](Node model) { return model["roc_auc"].defined() ? -model["roc_auc"].number() : 1; });
-  return sorted;
-}
-
-FigureTable model_table(const TableBuilder& tables, const std::string& title, Node figures) {
-  return tables.list({title, best_first(figures["models"]),
-                      terms_of({"name", "roc_auc", "average_precision", "group_roc_auc_weighted", "partial_auc",
-                                "log_loss", "brier", "ece"})});
-}
-
-/// Text has each slice's models and verdict. The other forms have one table, with a row for each pair in each slice.
-void add_compared_slices(TableBuilder& tables, Node report) {
-  std::vector<Node> pairs;
-  std::vector<Row> names;
-  for (const Node slice : report["slices"].items()) {
-    const std::string by = abridged(slice["by"].text()), value = abridged(slice["value"].text());
-    const std::string title = joined({"Where", by, "is", value + ':', count_text(slice["rows"].number()), "rows"}, " ");
-    FigureTable table = model_table(tables, title, slice);
-    table.note += slice["verdict"].text();
-    tables.add(std::move(table), in_text);
-    for (const Node pair : slice["pairs"].items()) {
-      pairs.push_back(pair);
-      names.push_back({by, value});
-    }
-  }
-  FigureTable table = tables.list(
-      {"Slices", pairs, terms_of({"a", "b", "roc_auc_difference", "delong_p_value", "delong_p_value_holm"})});
-  prepend(table, {"By", "Value"}, names);
-  tables.add(std::move(table), outside_text);
-}
-
-void add_compare(TableBuilder& tables, Node report) {
-  const std::vector<Node> models = best_first(report["models"]), pairs = report["pairs"].items();
-  tables.add(model_table(tables, "Models, best first", report), everywhere);
-  tables.add(tables.list({"Pairs", pairs,
-                          terms_of({"a", "b", "roc_auc_difference", "delong_z", "delong_p_value", "delong_p_value_holm",
-                                    "curves_cross"}),
-                          "delong_p_value"}),
-             everywhere);
-  FigureTable more = tables.list({"Other differences", pairs,
-                                  terms_of({"a", "b", "average_precision_difference", "log_loss_difference",
-                                            "f1_difference", "mcc_difference", "mcnemar_p_value"})});
-  if (more.head.size() > 2) tables.add(std::move(more));
-  const Terms at_first = terms_of(
-      {"rule", "threshold", "tp", "fp", "fn", "tn", "recall", "fpr", "precision", "f1", "mcc"}, "operating_points/0/");
-  if (report["models/0/operating_points"].size() > 0)
-    tables.add(tables.list({"At the first operating point", models, terms_of({"name"}) + at_first}));
-
-  TableBuilder::Sources best;
-  for (std::size_t index = 0; index < std::min(models.size(), most_sources); ++index)
-    best.emplace_back(models[index]["name"].text(), models[index]);
-  tables.add(tables.figures("Ranking", best, terms_in(Section::ranking)), in_page);
-  tables.add(tables.figures("Calibration", best, terms_in(Section::calibration)), in_page);
-  add_compared_slices(tables, report);
+  add_gaps(tables, report);
 }
 
 void add_averages(TableBuilder& tables, Node report) {
@@ -253,10 +193,52 @@ void add_history(TableBuilder& tables, Node report) {
 
 }  // namespace
 
+void add_ranking_by_k(TableBuilder& tables, const std::vector<Node>& models) {
+  if (models.empty()) return;
+  const Terms by_k = terms_of({"group_ndcg", "group_recall", "group_precision", "group_hit_rate"});
+  const Term mrr = term_of("group_mrr");
+  const bool has_names = models.front()["name"].defined();
+  FigureTable table{.title = "The first K rows of each group", .head = {"K"}, .names = has_names ? 2U : 1U};
+  if (has_names) table.head.emplace_back("Model");
+  for (const Term& term : by_k + Terms{mrr}) {
+    table.head.emplace_back(term.brief);
+    table.meanings.emplace_back(term.brief, term.meaning);
+  }
+  for (const std::string& k : models.front()["group_ndcg"].keys()) {
+    for (const Node model : models) {
+      Row& row = table.rows.emplace_back(1, k);
+      if (has_names) row.emplace_back(abridged(model["name"].text()));
+      for (const Term& term : by_k) row.emplace_back(figure_text(model[term.path][k].number()));
+      row.push_back(cell_of(model, mrr));
+    }
+  }
+  if (tables.form() != in_text && table.rows.size() > tables.most_rows()) {
+    table.note = "These are the first " + count_text(tables.most_rows()) + " of " + count_text(table.rows.size()) +
+                 "; the JSON report has them all. ";
+    table.rows.resize(tables.most_rows());
+  }
+  table.note += "Each is a mean over the groups that have a positive. MRR does not depend on K.";
+  tables.add(std::move(table), everywhere);
+}
+
+void add_gaps(TableBuilder& tables, Node report) {
+  std::vector<Node> gaps = report["gaps"].items();
+  std::ranges::stable_sort(gaps, std::greater{},
+                           [](Node gap) { return gap["recall"].defined() ? double{gap["recall"].number()} : -1; });
+  Terms columns = terms_of({"predicted_positive_rate", "recall", "fpr"}, "gaps/");
+  for (Term& term : columns) term.path.erase(0, term.path.find('/') + 1);
+  FigureTable table = tables.list({.title = "Gaps between slices",
+                                   .items = gaps,
+                                   .columns = terms_of({"by", "model"}) + columns,
+                                   .kept = "widest"});
+  table.note += "Each is the largest rate of a slice minus the smallest, at the first operating point.";
+  if (table.head.size() > table.names) tables.add(std::move(table), everywhere);
+}
+
 void add_task_tables(TableBuilder& tables, Node report) {
   const std::string task = report["task"].text();
   if (task == "binary") return add_binary(tables, report);
-  if (task == "compare") return add_compare(tables, report);
+  if (task == "compare") return add_compare_tables(tables, report);
   if (task == "binomial") return add_binomial(tables, report);
   if (task == "logistic") return add_logistic(tables, report);
   if (task == "history") return add_history(tables, report);

@@ -10,10 +10,6 @@ namespace {
 std::string percent_at(Node source, const char* path) { return percent_text(source[path].number()); }
 std::string quoted(Node name) { return '"' + abridged(name.text(), 60) + '"'; }
 
-double alpha_of(Node report) { return report["confidence"].defined() ? 1 - report["confidence"].number() : 0.05; }
-
-std::string p_is(double p) { return p < 1e-300 ? "p < 1e-300" : "p = " + rough_text(p, 2); }
-
 std::string ranking_sentence(Node report) {
   if (report["positives"].number() == 0 || report["negatives"].number() == 0) {
     return std::string("There are no ") + (report["positives"].number() == 0 ? "positives" : "negatives") +
@@ -35,7 +31,7 @@ std::string table_sentence(Node table) {
   const std::string rule = abridged(table["rule"].text(), 60);
   std::string text = "The predictions flag ";
   if (!rule.empty() && rule != "predicted")
-    text = "At " + rule + (rule.starts_with("threshold") ? "" : ", tuned on these rows,") + " the model flags ";
+    text = "At " + rule + (is_tuned(rule) ? ", tuned on these rows," : "") + " the model flags ";
   if (!table["precision"].defined()) return text + "no rows. ";
   if (table["recall"].defined()) text += percent_at(table, "recall") + " of the positives";
   if (table["recall"].defined() && table["fpr"].defined()) text += " and ";
@@ -84,9 +80,9 @@ std::string multilabel_verdict(Node report) {
   const std::string rule = abridged(report["rule"].text(), 60);
   std::string text;
   if (report["subset_accuracy"].defined()) {
-    text = "At " + rule + (rule.starts_with("threshold") ? ", " : ", tuned on these rows, ") +
-           percent_at(report, "subset_accuracy") + " of the rows have every label right, and " +
-           percent_at(report, "hamming_loss") + " of the single decisions are wrong. ";
+    text = "At " + rule + (is_tuned(rule) ? ", tuned on these rows, " : ", ") + percent_at(report, "subset_accuracy") +
+           " of the rows have every label right, and " + percent_at(report, "hamming_loss") +
+           " of the single decisions are wrong. ";
   }
   return text + weakest_sentence(report, "label", "f1", "F1");
 }

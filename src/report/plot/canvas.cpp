@@ -177,8 +177,10 @@ void Canvas::marker(Point at, Shape shape, Ink ink, double radius, double opacit
   if (shape == Shape::square) return boxes({{x - side, y - side}}, {2 * side, 2 * side}, ink, opacity);
   if (shape == Shape::diamond)
     return polygon({{x - reach, y}, {x, y - reach}, {x + reach, y}, {x, y + reach}}, ink, opacity);
-  if (shape == Shape::triangle)
-    return polygon({{x - reach, y + side}, {x, y - reach}, {x + reach, y + side}}, ink, opacity);
+  if (shape == Shape::triangle || shape == Shape::down_triangle) {
+    const double up = shape == Shape::triangle ? 1 : -1;
+    return polygon({{x - reach, y + up * side}, {x, y - up * reach}, {x + reach, y + up * side}}, ink, opacity);
+  }
   body_ += fmt::format(R"(<circle {} cx="{}" cy="{}" r="{}"/>)", painted("fill", ink, opacity), pixels(x), pixels(y),
                        pixels(radius));
 }

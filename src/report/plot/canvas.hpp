@@ -29,7 +29,7 @@ Pen series_pen(std::size_t index);
 /// For what a curve is judged against, such as chance.
 inline constexpr Pen reference_pen{Ink::muted, 1, "5 4"};
 
-enum class Shape : std::uint8_t { line, patch, circle, square, diamond, triangle };
+enum class Shape : std::uint8_t { line, patch, circle, square, diamond, triangle, down_triangle };
 Shape marker_shape(std::size_t index);
 
 enum class Anchor : std::uint8_t { start, middle, end };

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "report/model/model.hpp"
 #include "report/plot/axis.hpp"
 #include "scoresweep/number.hpp"
 
@@ -43,6 +44,8 @@ struct ForestRow {
   double estimate = undefined;
   double low = undefined;
   double high = undefined;
+  std::string detail;  ///< A small line under the name.
+  Tone tone = Tone::none;
 };
 
 struct Forest {
@@ -52,6 +55,7 @@ struct Forest {
   std::string reference_name;
   std::string interval_name;
   Scale scale = Scale::linear;
+  bool of_changes = false;  ///< Estimates then have their signs, and their tones' marks.
 };
 
 Plot draw_forest(About about, const Forest& forest);

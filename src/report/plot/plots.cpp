@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/model/changes.hpp"
 #include "schema/figure.hpp"
 
 namespace scoresweep::detail::visual {
@@ -100,22 +101,85 @@ void add_classes(Plots& plots, Node report, const Family& family, const CurveDat
   add_slices(plots, report, {}, labels ? "macro/f1" : "accuracy", labels ? "Macro F1" : "Accuracy");
 }
 
-void add_compare(Plots& plots, Node report, const Family& family) {
-  const auto by_size = [](const ForestRow& row) { return -std::abs(row.estimate); };
-  for (const auto& [key, file, name, better] :
-       {std::tuple("roc_auc_difference", "differences", "ROC AUC", "Right"),
-        {"average_precision_difference", "differences-average-precision", "Average precision", "Right"},
-        {"log_loss_difference", "differences-log-loss", "Log loss", "Left"}}) {
-    Forest forest{std::string(name) + ": first minus second", {}, 0, "no difference"};
-    for (const Node pair : report["pairs"].items()) {
-      forest.rows.push_back(row_of(pair["a"].text(), pair, key));
-      forest.rows.back().more = "\u2212 " + pair["b"].text();
-    }
-    const std::string caption = std::string(better) +
-                                " of the line, the first model is better. An interval that crosses it may be chance." +
-                                (forest.rows.size() > 1 ? " Intervals are not corrected for the number of pairs." : "");
-    add_forest(plots, report, {file, "Differences between the models", caption, name}, forest, "largest", by_size);
+/// A figure that models are compared by. Its key is followed by "_difference" in a pair, and "_change" in a change.
+struct ComparedFigure {
+  std::string key, file, name;
+};
+
+const std::vector<ComparedFigure>& compared_figures() {
+  static const std::vector<ComparedFigure> all{
+      {"roc_auc", "differences", "ROC AUC"},
+      {"average_precision", "differences-average-precision", "Average precision"},
+      {"log_loss", "differences-log-loss", "Log loss"},
+      {"normalized_entropy", "differences-normalized-entropy", "Normalized entropy"},
+      {"group_roc_auc", "differences-group-roc-auc", "Group AUC"}};
+  return all;
+}
+
+std::string better_side(const ComparedFigure& figure) {
+  return term_of(figure.key + "_change").lower_is_better ? "Left of the line" : "Right of the line";
+}
+
+void add_differences(Plots& plots, Node report, const ComparedFigure& figure) {
+  Forest forest{figure.name + ": first minus second", {}, 0, "no difference"};
+  for (const Node pair : report["pairs"].items()) {
+    forest.rows.push_back(row_of(pair["a"].text(), pair, figure.key + "_difference"));
+    forest.rows.back().more = "\u2212 " + pair["b"].text();
   }
+  const std::string caption = better_side(figure) +
+                              ", the first model is better. An interval that crosses it may be chance." +
+                              (forest.rows.size() > 1 ? " Intervals are not corrected for the number of pairs." : "");
+  add_forest(plots, report, {figure.file, "Differences between the models", caption, figure.name}, forest, "largest",
+             [](const ForestRow& row) { return -std::abs(row.estimate); });
+}
+
+Forest forest_of_changes(Node report, const std::string& figure) {
+  const std::string model = report["changes"].size() == 1 ? report["changes/0/model"].text() : "the model";
+  return {.axis_title = figure + ": " + elided(model, 120) + " minus " + elided(report["baseline"].text(), 120),
+          .reference = 0,
+          .reference_name = "no change",
+          .of_changes = true};
+}
+
+void add_changes(Plots& plots, Node report, const ComparedFigure& figure) {
+  const Term term = term_of(figure.key + "_change");
+  Forest forest = forest_of_changes(report, figure.name);
+  for (const Node change : changes_worst_first(report)) {
+    forest.rows.push_back(row_of(change["model"].text(), change, term.path));
+    forest.rows.back().tone = tone_of(report, change, term);
+  }
+  const std::string caption = better_side(figure) + ", the model is better than the baseline." +
+                              (forest.rows.size() > 1 ? " Intervals are not corrected for the number of models." : "");
+  add_forest(plots, report, {figure.file, "Changes from the baseline", caption, figure.name}, forest, "worst",
+             [&](const ForestRow& row) { return term.lower_is_better ? -row.estimate : row.estimate; });
+}
+
+void add_slice_changes(Plots& plots, Node report) {
+  const std::vector<Node> slices = report["slices"].items();
+  const std::string first_by = report["slices/0/by"].text();
+  const bool has_one_by = std::ranges::all_of(slices, [&](Node slice) { return slice["by"].text() == first_by; });
+  Forest forest = forest_of_changes(report, "ROC AUC");
+  for (const auto& [slice, change, tone] : slice_changes_worst_first(report)) {
+    const std::string lead = joined(
+        {report["changes"].size() > 1 ? change["model"].text() : "", has_one_by ? "" : slice["by"].text()}, ", ");
+    ForestRow& row = forest.rows.emplace_back(row_of(lead + ':', change, "roc_auc_change"));
+    (lead.empty() ? row.name : row.more) = slice["value"].text();
+    const Node p = change["p_value_holm"];
+    row.detail = joined({so_many(slice["rows"].number(), "row"), p.defined() ? p_is(p.number()) : ""}, ", ");
+    row.tone = tone;
+  }
+  add_forest(
+      plots, report,
+      {"slice-changes", "Change in ROC AUC by " + (has_one_by ? elided(first_by, 300) : "slice"),
+       "Left of the line, the model is worse than the baseline. Slices that are clearly worse come first. Each p "
+       "is corrected for the number of tests, and the intervals are not."},
+      forest, "worst", [](const ForestRow& /*row*/) { return 0.0; });
+}
+
+void add_compare(Plots& plots, Node report, const Family& family) {
+  if (has_baseline(report)) add_slice_changes(plots, report);
+  for (const ComparedFigure& figure : compared_figures())
+    (has_baseline(report) ? add_changes : add_differences)(plots, report, figure);
   add_ranking_plots(plots, family);
   Forest areas{"ROC AUC"};
   for (const Node model : report["models"].items())

@@ -1,4 +1,7 @@
 // The page. Text reaches it through `element`, which escapes it.
+#include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <span>
 
 #include "report/render/escape.hpp"
@@ -34,11 +37,52 @@ std::string section(const std::string& id, const std::string& title, const std::
   return html.empty() ? "" : "<section id=\"" + id + "\">" + element("h2", title) + '\n' + html + "</section>\n";
 }
 
+std::string class_of(Tone tone) {
+  constexpr std::array names{"plain", "good", "doubtful", "bad"};
+  return names[static_cast<std::size_t>(tone)];
+}
+
+std::string mark_html(Tone tone, const std::string& mark) {
+  return element("b", signed_mark(tone, mark), "mark " + class_of(tone));
+}
+
+std::string advice_html(const Finding& advice) {
+  if (advice.mark.empty()) return "";
+  return "<p class=\"advice " + class_of(advice.tone) + "\">" +
+         element("strong", signed_mark(advice.tone, advice.mark) + (advice.text.empty() ? "" : ":")) + ' ' +
+         xml_escaped(advice.text) + "</p>\n";
+}
+
+/// All but the first few are folded away, so that they leave the first screen to the other findings.
+std::string details_html(const std::vector<std::string>& details) {
+  constexpr std::size_t most_unfolded = 2;
+  std::string shown, folded;
+  for (std::size_t index = 0; index < details.size(); ++index)
+    (index < most_unfolded ? shown : folded) += element("li", details[index]);
+  return (shown.empty() ? "" : "<ul>" + shown + "</ul>") +
+         (folded.empty() ? "" : "<details><summary>The rest</summary><ul>" + folded + "</ul></details>");
+}
+
+std::string findings_html(const std::vector<Findings>& all) {
+  std::string html;
+  for (const Findings& findings : all) {
+    html += "<section id=\"" + findings.name + "\">" + element("h2", findings.title) + "<ul>\n";
+    for (const Finding& item : findings.items) {
+      html += "<li>" + mark_html(item.tone, item.mark) + " <div>" + xml_escaped(item.text) +
+              details_html(item.details) + "</div></li>\n";
+    }
+    html += "</ul>" + element("p", findings.note, "meaning") + "</section>\n";
+  }
+  return html.empty() ? "" : "\n<div class=\"findings\">" + html + "</div>";
+}
+
 std::string header_html(const ReportModel& model) {
   std::string html = "<header>" + element("h1", model.title) + element("p", subject_line(model), "subject") +
-                     element("p", model.verdict, "verdict") + "\n<dl class=\"headlines\">\n";
-  for (const auto& [name, value, interval, meaning] : model.headlines) {
-    html += "<div>" + element("dt", name) + element("dd", value, "value");
+                     advice_html(model.advice) + element("p", model.verdict, "verdict") +
+                     findings_html(model.findings) + "\n<dl class=\"headlines\">\n";
+  for (const auto& [name, value, interval, meaning, tone] : model.headlines) {
+    html += "<div>" + element("dt", name) + "<dd class=\"value\">" +
+            joined({xml_escaped(value), mark_html(tone, change_mark(tone))}, " ") + "</dd>";
     if (!interval.empty())
       html += "<dd class=\"interval\">" + element("small", model.interval_name) + element("span", interval) + "</dd>";
     html += element("dd", meaning, "meaning") + "</div>\n";
@@ -84,19 +128,44 @@ std::string row_html(const FigureTable& table, const Row& cells, bool is_head) {
   for (std::size_t column = 0; column < cells.size(); ++column) {
     const bool is_meaning = table.explained && column + 1 == cells.size();
     const std::string tag = is_head ? "th" : "td";
-    html += '<' + tag + (column < table.names ? " class=\"name\">" : is_meaning ? " class=\"meaning\">" : ">");
-    html += xml_escaped(cells[column].text);
+    html += '<' + tag + (column < table.names ? " class=\"name\"" : is_meaning ? " class=\"meaning\"" : "");
+    if (!is_head && !is_meaning && !(table.explained && column == 0))
+      html += " data-head=\"" + xml_escaped(table.head[column].text) + '"';
+    const Tone tone = cells[column].tone;
+    html += '>' + joined({mark_html(tone, change_mark(tone)), xml_escaped(cells[column].text)}, " ");
     if (!cells[column].interval.empty()) html += ' ' + element("small", '(' + cells[column].interval + ')');
     html += "</" + tag + '>';
   }
   return html + "</tr>\n";
 }
 
+/// The pixels that a table needs to show its columns side by side, with the sizes and padding of page.css.
+double least_width(const FigureTable& table) {
+  constexpr double size = 14.4, small = 12, bold = 1.1, padding = 16, scroll_bar = 16;
+  constexpr double least_name = 60, unbroken_name = 120, least_meaning = 180;
+  double total = scroll_bar;
+  for (std::size_t column = 0; column < table.head.size(); ++column) {
+    double width = 0;
+    for (const auto word : std::views::split(table.head[column].text, ' '))
+      width = std::max(width, bold * text_width({word.begin(), word.end()}, size));
+    for (const Row& row : table.rows) {
+      const auto& [text, interval, tone] = row[column];
+      const double mark = bold * text_width(signed_mark(tone, change_mark(tone)), size);
+      width = std::max({width, mark + text_width(text, size), text_width('(' + interval + ')', small)});
+    }
+    if (column < table.names) width = std::clamp(width, least_name, unbroken_name);
+    total += padding + (table.explained && column + 1 == table.head.size() ? least_meaning : width);
+  }
+  return total;
+}
+
+/// Where it has less room than it needs, page.css makes each row a card. The font size carries that need to it.
 std::string table_html(const FigureTable& table) {
   constexpr std::size_t most_unscrolled_rows = 40;
   std::string html = "<article>" + element("h3", table.title) + element("p", table.note, "meaning") +
                      "<div class=\"scroll" + (table.rows.size() > most_unscrolled_rows ? " long" : "") +
-                     R"(" tabindex="0" role="region" aria-label=")" + xml_escaped(table.title) + "\"><table" +
+                     "\" style=\"font-size: " + std::to_string(std::lround(std::ceil(least_width(table) / 10))) +
+                     R"(px" tabindex="0" role="region" aria-label=")" + xml_escaped(table.title) + "\"><table" +
                      (table.explained ? " class=\"explained\"" : "") + ">\n<thead>" +
                      row_html(table, table.head, true) + "</thead><tbody>\n";
   for (const Row& row : table.rows) html += row_html(table, row, false);

@@ -5,10 +5,16 @@
 namespace scoresweep::detail::visual {
 namespace {
 
+std::string strong_mark(Tone tone, const std::string& mark) {
+  return mark.empty() ? "" : "**" + signed_mark(tone, mark) + "**";
+}
+
 std::string row_of(const Row& cells) {
   std::string line = "|";
-  for (const auto& [text, interval] : cells)
-    line += ' ' + markdown_escaped(interval.empty() ? text : (text + " (").append(interval) + ')') + " |";
+  for (const auto& [text, interval, tone] : cells) {
+    const std::string figure = markdown_escaped(interval.empty() ? text : (text + " (").append(interval) + ')');
+    line += ' ' + joined({figure, strong_mark(tone, change_mark(tone))}, " ") + " |";
+  }
   return line + '\n';
 }
 
@@ -23,15 +29,31 @@ std::string table_of(const FigureTable& table) {
 
 std::string paragraph(const std::string& text) { return text.empty() ? "" : '\n' + markdown_escaped(text) + '\n'; }
 
+std::string findings_markdown(const Findings& findings) {
+  std::string text = "\n### " + findings.title + "\n\n";
+  for (const Finding& item : findings.items) {
+    text += "- " + joined({strong_mark(item.tone, item.mark), markdown_escaped(item.text)}, " ") + '\n';
+    for (const std::string& detail : item.details) text += "  - " + markdown_escaped(detail) + '\n';
+  }
+  return text + paragraph(findings.note);
+}
+
 }  // namespace
 
 std::string markdown_of(const ReportModel& model) {
-  std::string text = "## " + model.title + '\n' + paragraph(model.verdict) + paragraph(subject_line(model));
+  std::string text = "## " + markdown_escaped(model.title) + '\n';
+  if (const Finding& advice = model.advice; !advice.mark.empty())
+    text += '\n' + joined({strong_mark(advice.tone, advice.mark), markdown_escaped(advice.text)}, ": ") + '\n';
+  text += paragraph(model.verdict) + paragraph(subject_line(model));
+  for (const Findings& findings : model.findings) text += findings_markdown(findings);
+  if (!model.findings.empty() && !model.headlines.empty()) text += "\n### Headline figures\n";
   bool has_interval = false;
   for (const Headline& headline : model.headlines) has_interval = has_interval || !headline.interval.empty();
   FigureTable headlines{"", "", {"Figure", "Value", model.interval_name, "Meaning"}, {}, 1, true};
-  for (const auto& [name, value, interval, meaning] : model.headlines)
+  for (const auto& [name, value, interval, meaning, tone] : model.headlines) {
     headlines.rows.push_back({name, value, interval, meaning});
+    headlines.rows.back()[1].tone = tone;
+  }
   if (!has_interval) {
     headlines.head.erase(headlines.head.begin() + 2);
     for (Row& row : headlines.rows) row.erase(row.begin() + 2);

@@ -1,6 +1,8 @@
 // A report's model and its plots, laid out.
 #pragma once
 
+#include <array>
+
 #include "report/model/model.hpp"
 #include "report/plot/family.hpp"
 
@@ -14,6 +16,12 @@ std::string text_of(const ReportModel& model);
 
 /// `text` wrapped to the width of a terminal, after `lead`.
 std::string wrapped(const std::string& text, const std::string& lead);
+
+/// A mark after a sign for its tone, such as a cross. Empty if the mark is.
+inline std::string signed_mark(Tone tone, const std::string& mark) {
+  constexpr std::array signs{"", "\u2713 ", "! ", "\u2717 "};
+  return mark.empty() ? "" : signs[static_cast<std::size_t>(tone)] + mark;
+}
 
 inline std::string subject_line(const ReportModel& model) { return joined(model.subject, " \u00b7 "); }
 

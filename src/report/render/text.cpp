@@ -12,15 +12,18 @@ constexpr std::size_t terminal_width = 100;
 
 using Line = std::vector<std::string>;
 
-/// An interval has a column of its own after its figure's, or with `stacked`, a line of its own below.
+/// A cell takes so many columns: for its figure, its interval and its mark.
+constexpr std::size_t columns_of_a_cell = 3;
+
+/// With `stacked`, an interval leaves its column for a line of its own below.
 std::vector<Line> lines_of(const FigureTable& table, bool stacked) {
   std::vector<Line> lines;
   const auto add = [&](const Row& row) {
     Line line, below;
-    for (const auto& [text, interval] : row) {
-      line.push_back(text == dash ? "-" : printable(text));
-      if (stacked) below.emplace_back();
-      (stacked ? below.back() : line.emplace_back()) = interval.empty() ? "" : '(' + interval + ')';
+    for (const auto& [text, interval, tone] : row) {
+      const std::string bounds = interval.empty() ? "" : '(' + interval + ')';
+      line.insert(line.end(), {text == dash ? "-" : printable(text), stacked ? "" : bounds, change_mark(tone)});
+      below.insert(below.end(), {stacked ? bounds : "", "", ""});
     }
     lines.push_back(std::move(line));
     if (!std::ranges::all_of(below, &std::string::empty)) lines.push_back(std::move(below));
@@ -56,13 +59,23 @@ std::string table_text(const FigureTable& table) {
     for (const std::string& row : rows) widest = std::max(widest, display_width(row));
     return widest;
   };
-  const Line beside = aligned(lines_of(table, false), 2 * table.names),
-             below = aligned(lines_of(table, true), table.names);
+  const Line beside = aligned(lines_of(table, false), columns_of_a_cell * table.names),
+             below = aligned(lines_of(table, true), columns_of_a_cell * table.names);
   const bool stacks = width(beside) > terminal_width && width(below) <= terminal_width;
   std::string text = printable(table.title) + '\n';
   for (const std::string& row : stacks ? below : beside) text += row + '\n';
   for (const std::string& item : table.items) text += wrapped(item, "  - ");
   return text + wrapped(table.note, "  ");
+}
+
+std::string findings_text(const Findings& findings) {
+  std::string text = findings.title + '\n';
+  for (const Finding& item : findings.items) {
+    const std::string lead = item.mark.empty() ? "  " : "  " + item.mark + "  ";
+    text += wrapped(item.text, lead);
+    for (const std::string& detail : item.details) text += wrapped(detail, std::string(lead.size(), ' ') + "- ");
+  }
+  return text + wrapped(findings.note, "  ");
 }
 
 }  // namespace
@@ -84,8 +97,12 @@ std::string wrapped(const std::string& text, const std::string& lead) {
 
 std::string text_of(const ReportModel& model) {
   std::vector<std::string> sections, run;
-  if (!model.title.empty())
-    sections.push_back(model.title + '\n' + wrapped(joined(model.subject, "; "), "  ") + wrapped(model.verdict, "  "));
+  if (!model.title.empty()) {
+    sections.push_back(printable(model.title) + '\n' + wrapped(joined(model.subject, "; "), "  ") +
+                       wrapped(joined({model.advice.mark, model.advice.text}, ": "), "  ") +
+                       wrapped(model.verdict, "  "));
+  }
+  for (const Findings& findings : model.findings) sections.push_back(findings_text(findings));
   for (const FigureTable& table : model.tables) sections.push_back(table_text(table));
   for (const auto& [name, value] : model.run) {
     if (name == "Ran on" || name == "Time" || name == "Memory") run.push_back(value);
