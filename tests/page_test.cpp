@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/model/findings.hpp"
 #include "report/model/model.hpp"
 #include "report/plot/axis.hpp"
 #include "report/render/escape.hpp"
@@ -84,6 +85,34 @@ TEST(Page, TheVerdictClaimsNoMoreThanTheEvidence) {
               HasSubstr("no better than the 99%"));
 }
 
+TEST(Page, TheAdviceClaimsNoMoreThanTheEvidence) {
+  const auto advice = [](const std::string& change, const std::string& rest = "") {
+    const auto report = Document::parse(R"({"changes": [{"model": "m", )" + change + "}]" + rest + '}');
+    return visual::advice_on(visual::Node(report)).mark;
+  };
+  const std::string gain = R"("roc_auc_change": 0.1, "roc_auc_change_ci": [0.05, 0.15])";
+  EXPECT_EQ(advice(gain), "Fit to ship on these rows");
+  EXPECT_EQ(advice(gain + R"(, "p_value_holm": 0.2)"), "No clear gain");
+  EXPECT_EQ(advice(R"("roc_auc_change": 0.1, "roc_auc_change_ci": [0.1, 0.1], "p_value_holm": 0)"), "No clear gain");
+  EXPECT_EQ(advice(R"("roc_auc_change": -0.1, "roc_auc_change_ci": [-0.2, -0.05])"), "Do not ship");
+  EXPECT_EQ(advice(gain + R"(, "log_loss_change": 2, "log_loss_change_ci": [1, 3])"), "Look closer before shipping");
+  EXPECT_EQ(advice(gain, R"(, "regressions": [{"model": "m"}])"), "Look closer before shipping");
+  EXPECT_EQ(advice(gain, R"(, "regressions": [{"model": "another"}])"), "Fit to ship on these rows");
+  EXPECT_EQ(advice(gain, R"(, "gates": [{"passed": true}, {"passed": false}])"), "Do not ship");
+}
+
+TEST(Page, NoiseInSmallSlicesDoesNotPushARegressionOffATable) {
+  Document report{{"task", "compare"}, {"changes", {{{"model", "m"}}}}};
+  for (int slice = 0; slice < 40; ++slice) {
+    const bool is_real = slice == 39;
+    const Document change{{"roc_auc_change", is_real ? -0.01 : -0.1 - slice / 100.0},
+                          {"p_value_holm", is_real ? 0 : 1}};
+    report["slices"].push_back({{"value", "v" + std::to_string(slice)}, {"changes", Document::array({change})}});
+  }
+  EXPECT_THAT(markdown_text(report), testing::ContainsRegex("v39 [^\n]*worse[^\n]*\n. v38 .*the worst 12 of 40"));
+  EXPECT_THAT(report_text(report, false), testing::ContainsRegex("v39 [^\n]*worse[^\n]*\n +v38 .*the worst 30 of 40"));
+}
+
 TEST(Page, AnyKeyMayBeAbsentOrNull) {
   const Document reports = Document::parse(R"([
     {"task": "binary", "rows": 4, "positives": 2, "negatives": 2, "roc_auc": 0.6, "roc_auc_ci": [0.1, 0.9],
@@ -94,6 +123,13 @@ TEST(Page, AnyKeyMayBeAbsentOrNull) {
      "per_class": [{"class": "a", "precision": 1, "recall": 1}]},
     {"task": "compare", "models": [{"name": "m", "roc_auc": 0.6}], "slices": [{"pairs": [{"a": "m"}]}],
      "pairs": [{"a": "m", "b": "n", "roc_auc_difference": 0}]},
+    {"task": "compare", "title": "t", "baseline": "m", "where": ["a>1"], "rows_filtered": 1, "slices_hidden": 1,
+     "models": [{"name": "m", "group_ndcg": {"1": 1}}, {"name": "n"}],
+     "changes": [{"model": "n", "roc_auc_change": -0.1, "roc_auc_change_ci": [-0.2, -0.05], "p_value_holm": 0.01}],
+     "slices": [{"by": "a", "value": "b", "rows": 4, "changes": [{"roc_auc_change": -0.1, "p_value_holm": 0.01}]}],
+     "regressions": [{"model": "n", "rows": 4, "roc_auc_change": -0.1, "p_value_holm": 0.01}],
+     "gaps": [{"by": "a", "recall": 0.1}],
+     "gates": [{"condition": "a>1", "passed": false, "failures": [{"path": "a", "value": 0, "bound": 1}]}]},
     {"task": "binomial", "successes": 1, "probability": 0.5, "distribution": [[0, 0.5], [1, 0.5]]},
     {"task": "logistic", "lr_p_value": 0.01,
      "coefficients": [{"name": "intercept"}, {"name": "x", "estimate": 1, "odds_ratio": "inf", "z": 1}]},

@@ -41,10 +41,17 @@ class ColumnBuilder {
       for (const char* key : {"by", "value"}) put_cell(key, key, slice.value(key, Document()));
       const Document name = model.value("name", Document());
       put_cell("model", "model", name);
-      put_members(model, "", "name");
-      for (const Document& change : changes) {
-        if (change.value("model", Document()) == name) put_members(change, "");
+      put_cell("rows", "rows", slice.value("rows", Document()));
+      // The baseline has no change, and gives those columns their place all the same.
+      const auto is_own = [&](const Document& change) { return change.value("model", Document()) == name; };
+      if (const auto own = std::find_if(changes.begin(), changes.end(), is_own); own != changes.end()) {
+        put_members(*own, "");
+      } else if (!changes.empty()) {
+        for (const auto& member : changes.front().items()) {
+          if (member.key() != "model") put(member.key(), member.key(), nullptr);
+        }
       }
+      put_members(model, "", "name");
       ++rows_;
     }
   }
@@ -57,8 +64,10 @@ class ColumnBuilder {
 
   void put(const std::string& name, const std::string& key, const Document& value) {
     if (key == "operating_points") {
-      for (const auto& [step, point] : children_at(value, key, {PathStep::Kind::pattern}))
-        put_members(*point, point == &value.front() ? "" : extended_path(name, {&step, 1}) + '.');
+      for (const auto& [step, point] : children_at(value, key, {PathStep::Kind::pattern})) {
+        const bool is_first = point == &value.front();
+        put_members(*point, is_first ? "" : extended_path(name, {&step, 1}) + '.', is_first ? "" : "rule");
+      }
     } else if (value.is_object()) {
       put_members(value, name + '.');
     } else if (type_of_key(key) == "Interval") {

@@ -18,8 +18,8 @@ std::vector<std::string> gate_complaints(const Document& report) {
   constexpr std::size_t most_failures = 10;
   std::vector<std::string> complaints;
   for (const Node gate : Node(report)["gates"].items()) {
-    for (const std::string& failure : failures_of(gate, most_failures))
-      complaints.push_back(gate["condition"].text() + " is not met: " + failure);
+    const std::string failures = joined(failures_of(gate, most_failures), "\n  ");
+    if (!failures.empty()) complaints.push_back(gate["condition"].text() + " is not met: " + failures);
   }
   return complaints;
 }

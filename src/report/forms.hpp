@@ -40,7 +40,7 @@ CurveData curve_data_of(TaskEvaluator& evaluator, const TaskReport& report) {
 /// `with_warnings` is for a file; on a terminal they go to standard error.
 std::string report_text(const Document& report, bool with_warnings);
 std::string warnings_text(const Document& report);
-/// A sentence for each of the worst failures of each of the report's `gates`.
+/// A message for each of the report's `gates` that failed, with a line for each of its worst failures.
 std::vector<std::string> gate_complaints(const Document& report);
 
 /// One file that needs no network, under 2 MB whatever the report. Any key of the document may be absent or null.

@@ -40,6 +40,7 @@ class PageTest(ProgramTest):
                 ["compare", rows, "--score", "p", "--score", "q", "--label", "y"],
                 two_classes | {"differences", "models"},
             ),
+            ([*self.launch(), "--by", "country"], two_classes | {"slice-changes", "differences-log-loss"}),
             (["confusion", "--tp", 99, "--fp", 1, "--fn", 0, "--tn", 0], heat_maps | {"rates"}),
             (["binomial", 8, 10], {"binomial"}),
             (["logistic", rows, "--label", "y", "--features", "p,q"], {"coefficients", "odds-ratios"}),
@@ -108,6 +109,11 @@ class PageTest(ProgramTest):
                 "guess",
                 "--positive",
                 MARKUP[0],
+            ],
+            [
+                *self.launch(MARKUP, rows_each=40),
+                *("--by", "country", "--title", " ".join(MARKUP), "--where", "country!=<u id=x>"),
+                *("--require", "slices[country=</script><i id=x>].rows>0"),
             ],
             ["logistic", rows, "--label", "label", "--features", "<b>p,<u id=x>", "--categorical", "<u id=x>"],
         ]

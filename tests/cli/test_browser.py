@@ -25,6 +25,12 @@ MISPLACED = """[...document.querySelectorAll("svg")].flatMap((svg) => {
     .map(([text]) => `${svg.dataset.name}: ${text}`);
 })"""
 
+# Each table that must be scrolled sideways, and each cell that leaves its table's frame.
+CUT_OFF = """[...document.querySelectorAll(".scroll")].filter((frame) => frame.scrollWidth > frame.clientWidth
+  || [...frame.querySelectorAll("td")].some((cell) => !cell.checkVisibility()
+       || cell.getBoundingClientRect().right > Math.min(frame.getBoundingClientRect().right + 1, innerWidth)))
+  .map((frame) => frame.ariaLabel)"""
+
 
 @unittest.skipUnless(find_chromium(), "there is no Chromium here")
 @unittest.skipUnless(BACKEND == "cpu", "the browser's tests run once, with the CPU's")
@@ -74,12 +80,36 @@ class InChromium(PageTest):
                 self.assertGreater(self.visible("svg"), 0)
                 self.assertEqual(self.browser.evaluate("document.documentElement.scrollWidth - innerWidth <= 0"), True)
                 self.assertEqual(self.browser.evaluate(MISPLACED), [])
+                self.assertEqual(self.browser.evaluate(CUT_OFF), [])
                 self.assertEqual(self.browser.complaints(), [])
                 self.assertEqual(self.browser.requests(), [(self.folder / "report.html").as_uri()])
+
+    def test_a_launch_is_judged_on_the_first_screen_and_no_column_is_cut_off(self):
+        gates = "--require", "slices[country=*].models[new].roc_auc>0.6", "--require", "rows>0"
+        for count in 5, 500:
+            words = self.launch([f"country number {number}" for number in range(count)], rows_each=60)
+            more = "--by", "country", "--group", "user", "--top-k", 2
+            self.run_program(*words, *more, *gates, "-o", "report.html", status=1)
+            for width in 1280, 800, 400:
+                with self.subTest(slices=count, width=width):
+                    self.browser.open(self.folder / "report.html", width=width, height=800)
+                    in_view = "e.getBoundingClientRect().bottom <= innerHeight ? e.innerText : ''"
+                    self.assertIn("Do not ship", self.of(".advice", in_view)[0])
+                    self.assertRegex(self.of("#worse li", in_view)[0], r"worse\s+country=country number 2:")
+                    self.assertIn("failed", self.of("#gates .mark", in_view)[0])
+                    self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+                    self.assertEqual(self.browser.evaluate(CUT_OFF), [])
+                    self.assertEqual(self.of("[data-name=slice-changes] text", "e.textContent").count("worse"), 2)
+                    self.assertEqual(self.browser.evaluate(MISPLACED), [])
+                    # A wide screen keeps its columns, and a card names each of its figures.
+                    self.assertEqual(self.visible("thead") == self.visible("article"), width == 1280)
+                    heads = self.of("tbody tr:first-child td", "getComputedStyle(e, '::before').content")
+                    self.assertEqual('"AUC change"' in heads, width == 400)
 
     def test_labels_stay_apart_and_inside(self):
         for count in 2, 7, 24, 1000:
             self.open(*self.many_classes(count))
+            self.assertEqual(self.browser.evaluate(CUT_OFF), [])
             self.assertEqual(self.browser.evaluate(MISPLACED), [])
         self.open(*self.rare_positives())
         self.assertEqual(self.browser.evaluate(MISPLACED), [])

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/model/changes.hpp"
+#include "report/render/escape.hpp"
 
 namespace scoresweep::detail::visual {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr std::size_t most_worse_items = 5;
 
 std::string failure_text(Node failure) {
-  const std::string path = abridged(failure["path"].text(), 300);
+  const std::string path = printable(abridged(failure["path"].text(), 300));
   if (!failure["value"].defined())
     return path + (path.find("*]") == std::string::npos ? " is undefined" : " matches nothing");
   const Number value = failure["value"].number(), bound = failure["bound"].number();

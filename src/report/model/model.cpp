@@ -112,6 +112,7 @@ void add_changes(std::vector<Headline>& headlines, Node report) {
       headlines.back().tone = tone_of(report, change, term);
       headlines.back().meaning = "That of " + model + " minus that of " + abridged(report["baseline"].text(), 60) +
                                  (term.lower_is_better ? "; below" : "; above") + " 0 is better.";
+      if (headlines.back().interval.empty()) headlines.back().meaning += " With no interval, it is not judged.";
     }
   }
 }

@@ -33,7 +33,11 @@ std::string figure_text(Number figure) {
   return fmt::format(with_commas(), "{:.{}Lf}", number, decimals);
 }
 
-std::string change_text(Number change) { return (change > 0 ? "+" : "") + figure_text(change); }
+std::string change_text(Number change) {
+  const double size = std::abs(change);
+  if (size >= 1e-5 && size < 0.001) return fmt::format("{:+.{}f}", double{change}, size < 1e-4 ? 6 : 5);
+  return (change > 0 ? "+" : "") + figure_text(change);
+}
 
 std::string count_text(Number count) {
   return figure_text(count == std::floor(count) && std::abs(count) < 1e15 ? Number(std::llround(count)) : count);

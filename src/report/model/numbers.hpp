@@ -10,7 +10,7 @@ inline constexpr const char* dash = "\u2013";
 
 /// An integer in full, with commas; anything else to four decimals.
 std::string figure_text(Number figure);
-/// The same, with a plus before what is above 0.
+/// The same with its sign, and with more decimals for a small one: +0.00027.
 std::string change_text(Number change);
 /// In full, if it is whole.
 std::string count_text(Number count);
