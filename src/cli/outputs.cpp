@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 
 #include "io/source/paths.hpp"
 #include "io/table.hpp"
 #include "io/writers/table_writers.hpp"
 #include "platform/values.hpp"
+#include "report/carried.hpp"
 #include "report/forms.hpp"
 #include "report/model/node.hpp"
 #include "report/render/escape.hpp"
@@ -35,12 +35,6 @@ Terminal terminal_at(int descriptor) {
   const std::string locale = setting({"LC_ALL", "LC_CTYPE", "LANG"});
   terminal.unicode = locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
   return terminal;
-}
-
-Document read_earlier(const std::string& path) {
-  Document report = Document::parse(std::ifstream(path), nullptr, false);
-  if (!report.is_object()) throw InputError("cannot read " + path + " as a JSON report");
-  return report;
 }
 
 void write_slices(File& file, const std::string& extension, const Document& report) {
@@ -89,7 +83,7 @@ Outputs::Outputs(OutputArguments arguments, const std::vector<std::string>& inpu
     : arguments_(std::move(arguments)),
       inputs_(inputs),
       active_(active),
-      gates_(arguments_.requirements, arguments_.against.empty() ? Document() : read_earlier(arguments_.against)) {
+      gates_(arguments_.requirements, arguments_.against.empty() ? Document() : read_report(arguments_.against)) {
   if (!arguments_.against.empty()) inputs_.push_back(arguments_.against);
   if (arguments_.curve_points > 0 && arguments_.curve.empty())
     throw InputError("--curve-points thins a curve file\nName one with --curve.");
