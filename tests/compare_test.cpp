@@ -87,6 +87,8 @@ TEST_P(Comparison, APairIsTheSameWithAndWithoutAThirdModel) {
     const CompareReport three = run(options<CompareOptions>(), {{weights}, trial.labels, {a, b, trial.a}});
     EXPECT_AGREES(two.pairs.at(0).delong_z, three.pairs.at(0).delong_z);
     EXPECT_AGREES(two.pairs[0].log_loss_difference_ci.high, three.pairs[0].log_loss_difference_ci.high);
+    EXPECT_AGREES(two.pairs[0].normalized_entropy_difference_ci.high,
+                  three.pairs[0].normalized_entropy_difference_ci.high);
     EXPECT_AGREES(two.models[0].roc_auc_se, three.models[0].roc_auc_se);
     EXPECT_AGREES(two.models[1].roc_auc_se, three.models[1].roc_auc_se);
   }

@@ -77,6 +77,7 @@ TEST_P(FigureTable, Binary) {
   BinaryOptions chosen = with_every_rate(options());
   chosen.at = {"threshold=0.4"};
   chosen.partial_auc = 0.2;
+  chosen.top_k = {3};
   BinaryBatch batch = sample.batch();
   batch.groups = groups;
   BinaryEvaluator evaluator(chosen);
@@ -118,11 +119,19 @@ TEST_P(FigureTable, Compare) {
   }
   auto chosen = options<CompareOptions>();
   chosen.at = {"threshold=0.5"};
-  const CompareReport got = compare(a.labels, {a.scores, b.scores}, chosen);
+  chosen.names = {"a", "b"};
+  chosen.baseline = "a";
+  chosen.by = {"all"};
+  const auto groups = integers(300, 30, 5), one_slice = integers(300, 1, 6);
+  const CompareReport got = evaluate<CompareEvaluator>(
+      chosen, CompareBatch{{{}, {one_slice}}, a.labels, {a.scores, b.scores}, {}, {}, groups});
   const detail::Document json = detail::document_of(got, chosen);
-  const Definitions want = define_pair(rows_of(a), rows_of(b), 0.5);
+  const Definitions want = define_pair(rows_of(a), rows_of(b), 0.5, groups);
   expect_table(detail::compare_figures, got, json, want);
   expect_table(detail::pair_figures, got.pairs.at(0), json["pairs"][0], want);
+  const Definitions change = define_change(define_pair(rows_of(b), rows_of(a), 0.5, groups));
+  expect_table(detail::change_figures, got.changes.at(0), json["changes"][0], change);
+  expect_table(detail::regression_figures, got.regressions.at(0), json["regressions"][0], change);
 }
 
 /// Each column is a class against the rest, and `predicted` says which cells are predicted.

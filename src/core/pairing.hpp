@@ -76,9 +76,9 @@ struct WritePlacements : StepLookup {
   }
 };
 
-/// Writes each row's influence on three of a model's figures, a column for each.
+/// Writes each row's influence on four of a model's figures, a column for each.
 struct WriteInfluences {
-  enum Figure : std::uint8_t { ranking, error, loss, count };
+  enum Figure : std::uint8_t { ranking, error, loss, entropy, count };
 
   KeptBatch batch;
   const Count* placements = nullptr;
@@ -88,7 +88,11 @@ struct WriteInfluences {
   Codec codec;
   KeyThreshold threshold;
   Link link = Link::none;
+  Correction correction;
   double mean_loss = 0;
+  /// Normalized entropy is the loss over that of predicting the prevalence, and a row moves both. This is its part in
+  /// the second, by its class, in the units of the first.
+  Counts<double> prevalence_terms;
   double* influences = nullptr;
 
   // An influence is the row's size times one of the terms after it.
@@ -108,7 +112,12 @@ struct WriteInfluences {
     return threshold.selects(key) != positive ? 1.0 : 0.0;
   }
   SCORESWEEP_HOST_DEVICE double loss_term(Link by, double score, bool positive) const {
-    return by == Link::none ? 0 : forecast(by, score, codec.order() == Order::lowest_first, positive).loss - mean_loss;
+    const bool reversed = codec.order() == Order::lowest_first;
+    return by == Link::none ? 0 : forecast(by, score, reversed, positive, correction).loss - mean_loss;
+  }
+  SCORESWEEP_HOST_DEVICE double entropy_term(double of_loss, bool positive) const {
+    const double of_positive = of_loss - prevalence_terms.positives, of_negative = of_loss - prevalence_terms.negatives;
+    return positive ? of_positive : of_negative;
   }
   /// A row of no size has no influence, even if its term is not a number.
   SCORESWEEP_HOST_DEVICE static double influence(double own_size, double term) {
@@ -125,7 +134,9 @@ struct WriteInfluences {
     take(ranking, influence(own_size, ranking_term(placement, positive)));
     if (ranking_only) return;
     take(error, influence(own_size, error_term(codec.key(scores.bits(row)), positive)));
-    take(loss, influence(own_size, loss_term(link, scores.value(row), positive)));
+    const double of_loss = loss_term(link, scores.value(row), positive);
+    take(loss, influence(own_size, of_loss));
+    take(entropy, influence(own_size, entropy_term(of_loss, positive)));
   }
 
   Index items() const { return batch.rows; }
@@ -145,6 +156,28 @@ struct SumPairSquares {
 
   Model a, b;
   Weight* sums = nullptr;
+};
+
+/// Takes one model's influences from another's.
+struct SubtractInfluences {
+  double* from = nullptr;
+  const double* taken = nullptr;
+  Index count = 0;
+
+  Index items() const { return count; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index item) const { from[item] -= taken[item]; }
+};
+
+/// Writes the place of each row's cluster among some of the clusters.
+struct RenumberClusters {
+  KeptBatch batch;
+  const std::int32_t* places = nullptr;  ///< By cluster.
+  std::int32_t* renumbered = nullptr;
+
+  Index items() const { return batch.rows; }
+  SCORESWEEP_HOST_DEVICE void operator()(Index row) const {
+    renumbered[row] = batch.codes[row] < 0 ? -1 : places[batch.clusters[row]];
+  }
 };
 
 /// Sums columns of influences by cluster and class. The rows' clusters are all from `first_cluster` on.

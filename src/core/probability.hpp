@@ -5,8 +5,15 @@
 
 namespace scoresweep::detail {
 
-/// How a score gives the probability of the positive class.
-enum class Link : std::uint8_t { none, identity, sigmoid };
+/// How a score gives the probability of the positive class. `corrected` is `identity` with a Correction.
+enum class Link : std::uint8_t { none, identity, sigmoid, corrected };
+
+/// A model that was trained on only a share of the negatives overstates the odds by one over that share. This undoes
+/// that, for the links `corrected` and `sigmoid`.
+struct Correction {
+  double rate = 1;
+  double logit_excess = 0;  ///< -ln(rate).
+};
 
 /// Real models overshoot [0, 1] a little. Scores within this of it still count as probabilities.
 inline constexpr double probability_slack = 0.001;
@@ -27,15 +34,21 @@ struct Forecast {
 
 /// The forecast that `score` makes for a row of the given class. `reversed` says that low scores are positive.
 template <Link link>
-SCORESWEEP_HOST_DEVICE Forecast forecast(double score, bool reversed, bool positive) {
+SCORESWEEP_HOST_DEVICE Forecast forecast(double score, bool reversed, bool positive, Correction correction = {}) {
   if constexpr (link == Link::identity) {
     const double p = clip_to_unit(score);
     const double rest = 1 - p;
     const bool of_this_class = positive != reversed;
     const double error = of_this_class ? rest : p;
     return {reversed ? rest : p, floored_loss(of_this_class ? p : rest), error * error};
+  } else if constexpr (link == Link::corrected) {
+    const double p = clip_to_unit(score);
+    const double yes = reversed ? 1 - p : p, no = (reversed ? p : 1 - p) / correction.rate;
+    const double probability = yes / (yes + no), rest = no / (yes + no);
+    const double error = positive ? rest : probability;
+    return {probability, floored_loss(positive ? probability : rest), error * error};
   } else {
-    const double x = reversed ? -score : score;
+    const double x = (reversed ? -score : score) - correction.logit_excess;
     const double margin = positive ? x : -x;
     const double odds = exp_of_negative(lesser(x, -x));
     const double likelier = 1 / (1 + odds);
@@ -45,9 +58,11 @@ SCORESWEEP_HOST_DEVICE Forecast forecast(double score, bool reversed, bool posit
   }
 }
 
-SCORESWEEP_HOST_DEVICE inline Forecast forecast(Link link, double score, bool reversed, bool positive) {
-  return link == Link::sigmoid ? forecast<Link::sigmoid>(score, reversed, positive)
-                               : forecast<Link::identity>(score, reversed, positive);
+SCORESWEEP_HOST_DEVICE inline Forecast forecast(Link link, double score, bool reversed, bool positive,
+                                                Correction correction) {
+  if (link == Link::identity) return forecast<Link::identity>(score, reversed, positive);
+  return link == Link::sigmoid ? forecast<Link::sigmoid>(score, reversed, positive, correction)
+                               : forecast<Link::corrected>(score, reversed, positive, correction);
 }
 
 }  // namespace scoresweep::detail

@@ -83,8 +83,8 @@ struct SumTriangle : SumProducts {
 struct RowJob {
   std::variant<ExpandMatrix, WritePairsAsScores, ClearWords, SumProducts, SumTriangle, MarkMissing, WidenWeights,
                WriteSteps<Count>, WriteSteps<Weight>, WriteBands, WriteSlots, WritePlacements, WriteInfluences,
-               SumPairSquares, SumByCluster, ResampleTally, WriteDraws, ResampleRows, FoldReplicates,
-               WriteNewtonColumns>
+               SumPairSquares, SubtractInfluences, RenumberClusters, SumByCluster, ResampleTally, WriteDraws,
+               ResampleRows, FoldReplicates, WriteNewtonColumns>
       kind;
 };
 

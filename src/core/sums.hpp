@@ -99,6 +99,7 @@ struct FoldPlan {
   Codec codec;
   Link link = Link::none;
   double partial_fpr = 0;
+  Correction correction;
 };
 
 // The formula of each sum. `fold_step` applies them to one step, as the kernels do, and the CPU's `fold_block` to many
@@ -213,7 +214,8 @@ SCORESWEEP_HOST_DEVICE void fold_ranking(Sums<WeightT>& sums, const FoldPlan& pl
 template <class WeightT>
 SCORESWEEP_HOST_DEVICE void fold_forecast(Sums<WeightT>& sums, const FoldPlan& plan, double score, bool positive,
                                           double weight) {
-  sums.add(forecast_terms(weight, forecast(plan.link, score, plan.codec.order() == Order::lowest_first, positive)));
+  const bool reversed = plan.codec.order() == Order::lowest_first;
+  sums.add(forecast_terms(weight, forecast(plan.link, score, reversed, positive, plan.correction)));
 }
 
 /// Adds one step to `sums`. `type` is the codec's, apart so that it may be a constant.

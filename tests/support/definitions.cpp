@@ -59,6 +59,28 @@ double area_up_to(const std::vector<Row>& rows, double max_fpr) {
   return static_cast<double>(area / curve.back().tp / curve.back().fp);
 }
 
+/// One over the rank of the first positive, when tied rows are drawn one by one at random.
+double reciprocal_rank(const std::vector<Row>& rows) {
+  long double top = -std::numeric_limits<long double>::infinity();
+  for (const Row& row : rows) top = row.positive ? std::max(top, row.score) : top;
+  const double above = sum_over(rows, [&](const Row& row) { return row.score > top; });
+  const double tied = sum_over(rows, [&](const Row& row) { return row.score == top; });
+  const double hits = sum_over(rows, [&](const Row& row) { return row.score == top && row.positive; });
+  double mean = 0, none_yet = 1;
+  for (int drawn = 0; drawn < tied; ++drawn) {
+    mean += none_yet * hits / (tied - drawn) / (above + drawn + 1);
+    none_yet *= 1 - hits / (tied - drawn);
+  }
+  return mean;
+}
+
+double mean_of(const std::vector<double>& values) { return sum_over(values, std::identity{}) / size_of(values); }
+
+double error_of_mean(const std::vector<double>& values) {
+  const double mean = mean_of(values), count = size_of(values);
+  return std::sqrt(sum_over(values, [&](double value) { return std::pow(value - mean, 2); }) / (count - 1) / count);
+}
+
 }  // namespace
 
 std::vector<Row> pooled(const Columns& columns) {
@@ -86,10 +108,12 @@ Definitions define_binary(const std::vector<Row>& rows, double max_fpr, const st
   const double partial = area_up_to(rows, max_fpr), chance = max_fpr * max_fpr / 2;
   const double entropy = -prevalence * std::log(prevalence) - (1 - prevalence) * std::log(1 - prevalence);
   std::vector<std::pair<double, double>> areas;  // with their groups' sizes
+  std::vector<double> reciprocal_ranks;
   const std::set<int> ids(groups.begin(), groups.end());
   for (const int id : ids) {
     const std::vector<Row> own = rows_in(rows, groups, id);
     if (!std::isnan(auc_by_pairs(own))) areas.emplace_back(auc_by_pairs(own), size_of(own));
+    if (std::ranges::any_of(own, &Row::positive)) reciprocal_ranks.push_back(reciprocal_rank(own));
   }
   return {{"rows", {all}},
           {"rows_dropped", {0}},
@@ -114,6 +138,7 @@ Definitions define_binary(const std::vector<Row>& rows, double max_fpr, const st
           {"group_roc_auc_macro", {sum_over(areas, [](auto one) { return one.first; }) / size_of(areas)}},
           {"group_count", {size_of(ids)}},
           {"groups_skipped", {size_of(ids) - size_of(areas)}},
+          {"group_mrr", {mean_of(reciprocal_ranks)}},
           {"log_loss", {plain.log_loss}},
           {"brier", {plain.brier}},
           {"ece", {plain.ece}},
@@ -195,7 +220,8 @@ Definitions define_bin(const std::vector<Row>& rows, int bin) {
           {"positive_rate", {sum_over(own, [](const Row& row) { return row.positive; }) / size_of(own)}}};
 }
 
-Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, double threshold) {
+Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, double threshold,
+                        const std::vector<std::int32_t>& groups) {
   Definitions of_a = define_binary(a), of_b = define_binary(b);
   of_a.merge(define_point(a, threshold));
   of_b.merge(define_point(b, threshold));
@@ -203,8 +229,18 @@ Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, do
   const auto is_wrong = [&](const Row& row) { return (row.score >= threshold) != row.positive; };
   const auto rows = indices(a.size());
   const double all = size_of(a), error = error_of(minus(placements_of(a), placements_of(b)), truths_of(a));
-  const double squares = sum_over(
-      rows, [&](std::size_t row) { return std::pow(surprise(a[row]) - surprise(b[row]) - difference("log_loss"), 2); });
+  const double prevalence = of_a.at("prevalence").at(0);
+  const double entropy = of_a.at("log_loss").at(0) / of_a.at("normalized_entropy").at(0);
+  std::vector<double> losses, entropies, areas;
+  for (const std::size_t row : rows) {
+    losses.push_back(surprise(a[row]) - surprise(b[row]));
+    entropies.push_back((losses.back() - difference("normalized_entropy") * surprise({prevalence, a[row].positive})) /
+                        entropy);
+  }
+  for (const int id : std::set(groups.begin(), groups.end())) {
+    const double gap = auc_by_pairs(rows_in(a, groups, id)) - auc_by_pairs(rows_in(b, groups, id));
+    if (!std::isnan(gap)) areas.push_back(gap);
+  }
   const double z = difference("roc_auc") / error;
   return {{"rows", {all}},
           {"rows_dropped", {0}},
@@ -217,11 +253,25 @@ Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, do
            {sign_test(sum_over(rows, [&](auto row) { return is_wrong(a[row]) && !is_wrong(b[row]); }),
                       sum_over(rows, [&](auto row) { return !is_wrong(a[row]) && is_wrong(b[row]); }))}},
           {"log_loss_difference", {difference("log_loss")}},
-          {"log_loss_difference_ci", around(difference("log_loss"), std::sqrt(squares / (all - 1) / all))},
+          {"log_loss_difference_ci", around(difference("log_loss"), error_of_mean(losses))},
+          {"normalized_entropy_difference", {difference("normalized_entropy")}},
+          {"normalized_entropy_difference_ci", around(difference("normalized_entropy"), error_of_mean(entropies))},
+          {"group_roc_auc_difference", {mean_of(areas)}},
+          {"group_roc_auc_difference_ci", around(mean_of(areas), error_of_mean(areas))},
           {"average_precision_difference", {difference("average_precision")}},
           {"f1_difference", {difference("f1")}},
           {"mcc_difference", {difference("mcc")}},
           {"curves_cross", {0}}};
+}
+
+Definitions define_change(const Definitions& pair) {
+  Definitions change{{"rows", pair.at("rows")}, {"p_value_holm", pair.at("delong_p_value_holm")}};
+  for (const auto& [key, value] : pair) {
+    const std::string_view word = "difference";
+    if (const std::size_t at = key.find(word); at != std::string::npos)
+      change[std::string(key).replace(at, word.size(), "change")] = value;
+  }
+  return change;
 }
 
 Definitions define_class(const std::vector<Row>& rows, const std::vector<Row>& predicted,

@@ -25,7 +25,10 @@ Definitions define_decile(const std::vector<Row>& rows, int decile);
 /// Of ten, from 0.
 Definitions define_bin(const std::vector<Row>& rows, int bin);
 /// Two models whose curves do not cross.
-Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, double threshold);
+Definitions define_pair(const std::vector<Row>& a, const std::vector<Row>& b, double threshold,
+                        const std::vector<std::int32_t>& groups);
+/// From the pair of the model and then the baseline, when there is no other test to correct for.
+Definitions define_change(const Definitions& pair);
 
 /// The scores of `predicted` are 0 or 1.
 Definitions define_class(const std::vector<Row>& rows, const std::vector<Row>& predicted,

@@ -11,11 +11,11 @@ namespace {
 
 /// The forecast has no name of its own: g++ does not vectorise a loop that copies a named struct.
 template <Link link, bool reversed, bool positive>
-Forecast sum_each(const double* scores, const double* weights, int size) {
+Forecast sum_each(const double* scores, const double* weights, int size, Correction correction = {}) {
   double probability = 0, loss = 0, squared_error = 0;
   SCORESWEEP_SIMD(reduction(+ : probability, loss, squared_error))
   for (int i = 0; i < size; ++i) {
-    const Forecast terms = forecast_terms(weights[i], forecast<link>(scores[i], reversed, positive));
+    const Forecast terms = forecast_terms(weights[i], forecast<link>(scores[i], reversed, positive, correction));
     probability += terms.probability;
     loss += terms.loss;
     squared_error += terms.squared_error;
@@ -47,9 +47,12 @@ std::optional<Forecast> sum_close_probabilities(const double* scores, const doub
 }
 
 template <bool reversed, bool positive>
-Forecast sum_class(Link link, const double* scores, const ClassScores& rows) {
+Forecast sum_class(Link link, Correction correction, const double* scores, const ClassScores& rows) {
   return vectorised([=] {
-    if (link == Link::sigmoid) return sum_each<Link::sigmoid, reversed, positive>(scores, rows.weights, rows.size);
+    if (link == Link::sigmoid)
+      return sum_each<Link::sigmoid, reversed, positive>(scores, rows.weights, rows.size, correction);
+    if (link == Link::corrected)
+      return sum_each<Link::corrected, reversed, positive>(scores, rows.weights, rows.size, correction);
     const auto close =
         rows.in_order ? sum_close_probabilities<reversed, positive>(scores, rows.weights, rows.size) : std::nullopt;
     return close ? *close : sum_each<Link::identity, reversed, positive>(scores, rows.weights, rows.size);
@@ -64,7 +67,7 @@ Forecast sum_class(Link link, const double* scores, const ClassScores& rows) {
   const bool reversed = plan.codec.order() == Order::lowest_first;
   const auto sum = reversed ? (rows.positive ? sum_class<true, true> : sum_class<true, false>)
                             : (rows.positive ? sum_class<false, true> : sum_class<false, false>);
-  return sum(plan.link, scores.data(), rows);
+  return sum(plan.link, plan.correction, scores.data(), rows);
 }
 
 }  // namespace scoresweep::detail::cpu

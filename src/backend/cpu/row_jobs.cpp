@@ -59,7 +59,7 @@ void run_span(const Job& shared, Index begin, Index end) {
 void run_span(const WriteInfluences& shared, Index begin, Index end) {
   constexpr Index stretch = 256;
   std::array<Key, stretch> keys, classes;
-  std::array<double, stretch> sizes, scores;
+  std::array<double, stretch> sizes, scores, losses;
   for (Index count = 0; begin < end; begin += count) {
     count = lesser(stretch, end - begin);
     if (!shared.ranking_only) read_keys(shared.scores, shared.codec, begin, count, keys.data());
@@ -74,12 +74,18 @@ void run_span(const WriteInfluences& shared, Index begin, Index end) {
       write(job.ranking, [&](Index i, bool positive) { return job.ranking_term(job.placements[begin + i], positive); });
       if (job.ranking_only) return;
       write(job.error, [&](Index i, bool positive) { return job.error_term(keys[i], positive); });
-      const auto write_losses = [&](Link link) {
-        write(job.loss, [&](Index i, bool positive) { return job.loss_term(link, scores[i], positive); });
+      const auto find_losses = [&](Link link) {
+        SCORESWEEP_SIMD()
+        for (Index i = 0; i < count; ++i) losses[i] = job.loss_term(link, scores[i], classes[i] != 0);
       };
-      job.link == Link::identity  ? write_losses(Link::identity)
-      : job.link == Link::sigmoid ? write_losses(Link::sigmoid)
-                                  : write_losses(Link::none);
+      switch (job.link) {  // so that each loop has a constant link
+        case Link::none: find_losses(Link::none); break;
+        case Link::identity: find_losses(Link::identity); break;
+        case Link::sigmoid: find_losses(Link::sigmoid); break;
+        case Link::corrected: find_losses(Link::corrected); break;
+      }
+      write(job.loss, [&](Index i, bool /*positive*/) { return losses[i]; });
+      write(job.entropy, [&](Index i, bool positive) { return job.entropy_term(losses[i], positive); });
     });
   }
 }
@@ -123,7 +129,7 @@ void run_job(const SumPairSquares& job, int threads) {
         run_span(part, 0, rows);
       }
       constexpr std::array<Product, SumPairSquares::count> products{
-          {{0, 3, true}, {1, 4, true}, {2, 5, true}, {0, 0}, {3, 3}}};
+          {{0, 4, true}, {1, 5, true}, {2, 6, true}, {3, 7, true}, {0, 0}, {4, 4}}};
       run_job(SumProducts{columns.data(), rows, products.data(), SumPairSquares::count, own_sums}, 1);
     }
   });

@@ -77,15 +77,15 @@ bool holds_probabilities(const Codec& codec, const RowStats& row_stats) {
 template <class WeightT>
 std::vector<Table2x2<WeightT>> sweep_binary(Tally<WeightT>& tally, BinaryQuery& query, BinaryFigures& figures) {
   const BinaryOptions& options = query.options;
-  SweepPlan plan{
-      {tally.layout().codec, options.only.calibration ? query.link : Link::none, options.partial_auc.value_or(0)}};
+  SweepPlan plan{{tally.layout().codec, options.only.calibration ? query.link : Link::none,
+                  options.partial_auc.value_or(0), query.correction()}};
   if (options.only.ranking) {
     plan.searches = {{Goal::youden}, {Goal::negated_youden}, {Goal::reach_equal_errors}};
     for (int decile = 1; decile <= deciles; ++decile)
       plan.searches.push_back({Goal::reach_share, static_cast<double>(decile) / deciles});
   }
   Index next_search = std::ssize(plan.searches);
-  const std::vector<BinEdge> edges = bin_edges(tally, plan.link, options);
+  const std::vector<BinEdge> edges = bin_edges(tally, plan, options);
   for (const BinEdge& edge : edges) {
     if (edge.last) plan.cuts.push_back(*edge.last);
   }
@@ -121,7 +121,7 @@ std::vector<Table2x2<WeightT>> sweep_binary(Tally<WeightT>& tally, BinaryQuery& 
       choice = choose<WeightT>(plan.codec, {query.rules[index].search, total}, result.best(0, next_search++), selected);
     }
     const Rates rates = choice->met ? rates_of(selected, total - selected, options) : undefined_rates(options);
-    const double odds = odds_of(choice->threshold, query.link, plan.codec.order());
+    const double odds = odds_of(choice->threshold, query.link, plan.codec.order()) * plan.correction.rate;
     figures.operating_points.push_back(
         {rates, query.rules[index].text, choice->threshold, net_benefit_of(rates, odds)});
     tables.push_back({selected, total - selected});

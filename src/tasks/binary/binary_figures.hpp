@@ -1,6 +1,8 @@
 // One sweep of a two-class tally, and the figures that follow from it.
 #pragma once
 
+#include <cmath>
+
 #include "engine/tally/tally.hpp"
 #include "scoresweep/binary.hpp"
 #include "tasks/figures/rates.hpp"
@@ -16,6 +18,11 @@ struct BinaryQuery {
   std::vector<std::optional<ChosenThreshold>> choices;  ///< For each rule.
   bool spans_zero_to_one = false;                       ///< The least score is 0, and the greatest 1.
   Counts<double> rows;  ///< Of each class in the whole set, whatever they weigh; undefined if that is not known.
+  std::optional<double> trained_rate;  ///< The share of negatives that the model was trained on, if that is given.
+
+  Correction correction() const {
+    return trained_rate ? Correction{*trained_rate, -std::log(*trained_rate)} : Correction{};
+  }
 };
 
 template <class WeightT>
@@ -33,6 +40,7 @@ struct SweptModel {
   std::vector<ChosenThreshold> choices;  ///< For each operating point, as are the next.
   std::vector<Table2x2<WeightT>> tables;
   std::vector<Rule> rules;  ///< None for hard predictions.
+  Correction correction;
 };
 
 /// Whether all the keys in the range of `row_stats` are those of probabilities.

@@ -145,8 +145,8 @@ class BinaryPartOf final : public BinaryPart {
   SweptModel<WeightT> sweep(const Model& model, BinaryQuery& query, ModelFigures& figures) const {
     const std::vector<Table2x2<WeightT>> tables = sweep_binary(*model.pooled, query, figures);
     if (!slice_) query.rows = rows_in(model.pooled->curve_sizes().front().total);
-    SweptModel<WeightT> swept{&figures, model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables};
-    swept.rules = query.rules;
+    SweptModel<WeightT> swept{&figures,    model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables,
+                              query.rules, query.correction()};
     for (const std::optional<ChosenThreshold>& choice : query.choices)
       swept.choices.push_back(choice.value_or(ChosenThreshold{}));
     figures.score_type = swept.codec.type();
@@ -172,7 +172,8 @@ class BinaryPartOf final : public BinaryPart {
 
   void apply_formulas(const std::vector<SweptModel<WeightT>>& swept, Evidence& evidence) const {
     PairedErrors errors{0, std::vector(swept.size(), undefined)};
-    if (rows_ && (swept.size() > 1 || !tallies_suffice())) errors = paired_errors(*rows_, swept, pairs_of(options_));
+    if (rows_ && (swept.size() > 1 || !tallies_suffice()))
+      errors = paired_errors(*rows_, swept, pairs_of(options_), slice_);
     evidence.errors = errors.pairs;
     for (std::size_t index = 0; index < swept.size(); ++index) {
       BinaryFigures& figures = *swept[index].figures;

@@ -9,6 +9,7 @@
 #include "schema/errors.hpp"
 #include "tasks/binary/binary_part.hpp"
 #include "tasks/binary/binary_warnings.hpp"
+#include "tasks/binary/trained_rates.hpp"
 #include "tasks/compare/changes.hpp"
 #include "tasks/compare/comparison.hpp"
 #include "tasks/tasks.hpp"
@@ -37,6 +38,7 @@ class BinaryTask final : public GroupReporting<Figures> {
   BinaryTask(Workspace& workspace, const CompareOptions& options)
       : GroupReporting<Figures>(workspace, options, compares ? options.names.size() - 1 : 0),
         options_(options),
+        trained_rates_(trained_rates_of(options)),
         labels_(options) {
     for (const std::string& rule : options.at) Rule::parse(rule, options);
     for (std::size_t model = 0; model < models(); ++model)
@@ -116,7 +118,9 @@ class BinaryTask final : public GroupReporting<Figures> {
     for (std::size_t model = 0; model < models(); ++model) {
       const Codec codec = codec_of(shape().model_types()[model], options_);
       const RowStats seen = part.row_stats_of(model);
-      if (holds_probabilities(codec, seen)) queries[model].link = Link::identity;
+      queries[model].trained_rate = trained_rates_[model];
+      if (holds_probabilities(codec, seen))
+        queries[model].link = trained_rates_[model].value_or(1) < 1 ? Link::corrected : Link::identity;
       const double first = codec.value(seen.first_key), last = codec.value(seen.last_key);
       queries[model].spans_zero_to_one = (first == 0 && last == 1) || (first == 1 && last == 0);
       if (options_.logits) queries[model].link = Link::sigmoid;
@@ -324,7 +328,8 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
 
   CompareOptions options_;
-  Index most_carried_ = 0;  ///< The thresholds of `at_from` that one model has.
+  std::vector<std::optional<double>> trained_rates_;  ///< For each model.
+  Index most_carried_ = 0;                            ///< The thresholds of `at_from` that one model has.
   BinaryVocabulary labels_;
   IdVocabulary groups_, clusters_;
   LabelCoder label_coder_{labels_, Role::labels};

@@ -45,6 +45,24 @@ void warn_about_points(const BinaryFigures& figures, const BinaryQuery& query, W
   }
 }
 
+/// A model that was trained on fewer negatives predicts too many positives, and one that is corrected twice too few.
+void warn_about_sampling(const BinaryFigures& figures, const BinaryQuery& query, Warnings& warnings) {
+  // A ratio is far from 1 if it is also three standard errors away, as the number of positives has them.
+  const double far = 1 + std::fmax(0.2, 3 / std::sqrt(query.rows.positives)), ratio = figures.calibration_ratio;
+  if (query.options.negative_rate && !query.trained_rate && ratio > far) {
+    warnings.push_back(worded(
+        "The mean probability is {:.3g} times the prevalence. If the model too was trained on only a share of the "
+        "negatives, give that share, as in <trained_negative_rate={}>.",
+        ratio, *query.options.negative_rate));
+  }
+  if (query.trained_rate.value_or(1) < 1 && ratio < 1 / far) {
+    warnings.push_back(worded(
+        "After <trained_negative_rate>, the mean probability is only {:.3g} times the prevalence. Leave that out if "
+        "the scores were corrected already, and give <negative_rate> if these rows too lack some negatives.",
+        ratio));
+  }
+}
+
 }  // namespace
 
 void warn_about_rows(const BinaryFigures& figures, const Shape& shape, const BinaryOptions& options,
@@ -54,6 +72,10 @@ void warn_about_rows(const BinaryFigures& figures, const Shape& shape, const Bin
   };
   const bool weighted = is_weighted(shape, options), drawn = options.bootstrap > 0;
   say(!shape.score_type, no_scores_warning);
+  say(shape.weighted && options.negative_rate.value_or(1) < 1,
+      worded("<weights> and <negative_rate> multiply: a negative counts for its weight times {:.6g}. If the weights "
+             "already make up for the negatives that were left out, give only them.",
+             1 / options.negative_rate.value_or(1)));
   say(figures.positives == 0,
       "There are no positives, so ROC AUC, average precision, recall and what is built on them are undefined.");
   say(figures.negatives == 0,
@@ -111,6 +133,7 @@ void warn_about_model(const BinaryFigures& figures, const BinaryQuery& query, bo
   say(has_scores && query.options.only.calibration && query.link == Link::none,
       worded("The scores are not probabilities, so log loss and the calibration figures are undefined. If they are "
              "logits, pass <logits>."));
+  warn_about_sampling(figures, query, warnings);
   warn_about_points(figures, query, warnings);
 }
 

@@ -1,5 +1,7 @@
 #include "tasks/compare/cluster_sums.hpp"
 
+#include <numeric>
+
 #include "engine/mpi/collective.hpp"
 #include "engine/row_partition.hpp"
 
@@ -25,7 +27,7 @@ class ClusterRange {
     processor_.backend().run({SumByCluster{batch, influences, columns_, first_, sums_.data(), flags_.data()}});
   }
 
-  void finish(Communicator* communicator, const std::function<void(std::span<const ClusterSums>)>& visit) const {
+  void finish(Communicator* communicator, const ClusterVisitor& visit) const {
     const Index step = ceil_div(1 << 14, columns_);
     std::vector<ClusterSums> clusters;
     for (Index first = 0; first < count_; first += step) {
@@ -54,14 +56,14 @@ class ClusterRange {
 };
 
 /// Each row as its kept columns before the scores, and then its influences.
-RowPartition divide_influences(BinaryRows& rows, Index columns, Index range_clusters,
-                               const std::function<void(const InfluenceVisitor&)>& produce) {
+RowPartition divide_influences(BinaryRows& rows, Index columns, Index all, Index range_clusters,
+                               const InfluenceSource& produce) {
   Workspace& workspace = rows.task().workspace();
   const Processor& processor = workspace.processors().front();
   std::vector<Index> widths = BinaryRows::widths_of(rows.task().shape());
   widths.resize(BinaryRows::first_scores);
   widths.resize(widths.size() + columns, sizeof(double));
-  RowPartition parts(workspace, widths, ceil_div(rows.clusters().size(), range_clusters));
+  RowPartition parts(workspace, widths, ceil_div(all, range_clusters));
   produce([&](const KeptBatch& batch, const double* influences) {
     const auto codes = processor.read(batch.codes, batch.rows);
     const auto weights = processor.read(batch.weights, batch.rows),
@@ -71,21 +73,20 @@ RowPartition divide_influences(BinaryRows& rows, Index columns, Index range_clus
     std::vector<std::int32_t> ranges(batch.rows);
     for (Index row = 0; row < batch.rows; ++row)
       ranges[row] = std::max(clusters[row], 0) / static_cast<std::int32_t>(range_clusters);
-    std::vector<const void*> all{codes.data(), weights.data(), copies.data(), clusters.data()};
-    for (Index column = 0; column < columns; ++column) all.push_back(&values[column * batch.rows]);
-    parts.add(ranges, all);
+    std::vector<const void*> kept{codes.data(), weights.data(), copies.data(), clusters.data()};
+    for (Index column = 0; column < columns; ++column) kept.push_back(&values[column * batch.rows]);
+    parts.add(ranges, kept);
   });
   return parts;
 }
 
-}  // namespace
-
-void sum_by_cluster(BinaryRows& rows, Index columns, const std::function<void(const InfluenceVisitor&)>& produce,
-                    const std::function<void(std::span<const ClusterSums>)>& visit) {
+/// The batches' clusters are numbered below `all`.
+void sum_numbered_clusters(BinaryRows& rows, Index columns, Index all, const InfluenceSource& produce,
+                           const ClusterVisitor& visit) {
   Workspace& workspace = rows.task().workspace();
   Processor& processor = workspace.processors().front();
   Communicator* const communicator = rows.task().communicator();
-  const Index all = rows.clusters().size(), cluster_bytes = 2 * (columns * Index{sizeof(Total)} + 1);
+  const Index cluster_bytes = 2 * (columns * Index{sizeof(Total)} + 1);
   const Index most =
       std::clamp<Index>(least_over_ranks(communicator, spare_bytes(workspace) / 2) / cluster_bytes, 1, all);
   if (most == all) {
@@ -94,7 +95,7 @@ void sum_by_cluster(BinaryRows& rows, Index columns, const std::function<void(co
     produce([&](const KeptBatch& batch, const double* influences) { range.add(batch, influences); });
     return range.finish(communicator, visit);
   }
-  RowPartition parts = divide_influences(rows, columns, most, produce);
+  RowPartition parts = divide_influences(rows, columns, all, most, produce);
   ClusterRange range(processor, columns, most);
   const Index batch_rows = rows.batch_rows(2 * columns);
   const ProcessorArray<double> influences(processor, columns * batch_rows);
@@ -109,6 +110,45 @@ void sum_by_cluster(BinaryRows& rows, Index columns, const std::function<void(co
     });
     range.finish(communicator, visit);
   }
+}
+
+/// For each cluster, how many of those before it have some of these rows, on any rank. The number of such clusters
+/// comes last.
+std::vector<std::int32_t> places_of_clusters(BinaryRows& rows) {
+  std::vector<std::uint8_t> has_rows(rows.clusters().size() + 1);
+  rows.replay_on_host([&](const KeptBatch& batch, const std::vector<Column>& /*scores*/) {
+    for (Index row = 0; row < batch.rows; ++row) {
+      if (batch.codes[row] >= 0) has_rows[batch.clusters[row]] = 1;
+    }
+  });
+  combine_over_ranks(rows.task().communicator(), has_rows, greater<std::uint8_t>);
+  std::vector<std::int32_t> places(has_rows.size());
+  std::exclusive_scan(has_rows.begin(), has_rows.end(), places.begin(), std::int32_t{0});
+  return places;
+}
+
+}  // namespace
+
+void sum_by_cluster(BinaryRows& rows, Index columns, bool slice, const InfluenceSource& produce,
+                    const ClusterVisitor& visit) {
+  Workspace& workspace = rows.task().workspace();
+  const Index all = rows.clusters().size(), place_bytes = sizeof(std::int32_t) + 1;
+  if (!slice || all * place_bytes > least_over_ranks(rows.task().communicator(), spare_bytes(workspace) / 4))
+    return sum_numbered_clusters(rows, columns, all, produce, visit);
+  Processor& processor = workspace.processors().front();
+  std::vector<std::int32_t> found = places_of_clusters(rows);
+  const Index own = std::max(found.back(), 1);
+  const ProcessorArray<std::int32_t> places(processor, std::move(found));
+  ProcessorArray<std::int32_t> renumbered;
+  const auto produce_renumbered = [&](const InfluenceVisitor& take) {
+    produce([&](KeptBatch batch, double* influences) {
+      if (renumbered.size() < batch.rows) renumbered = {processor, batch.rows};
+      processor.backend().run({RenumberClusters{batch, places.data(), renumbered.data()}});
+      batch.clusters = renumbered.data();
+      take(batch, influences);
+    });
+  };
+  sum_numbered_clusters(rows, columns, own, produce_renumbered, visit);
 }
 
 }  // namespace scoresweep::detail

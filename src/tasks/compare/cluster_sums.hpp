@@ -17,9 +17,14 @@ struct ClusterSums {
   }
 };
 
-/// `produce` gives its argument every batch of `columns` influences, once. Clusters are then given to `visit` in order.
-/// If their sums do not all fit in memory, the influences are divided among ranges of them first. Collective.
-void sum_by_cluster(BinaryRows& rows, Index columns, const std::function<void(const InfluenceVisitor&)>& produce,
-                    const std::function<void(std::span<const ClusterSums>)>& visit);
+/// Gives its argument every batch of influences, once.
+using InfluenceSource = std::function<void(const InfluenceVisitor&)>;
+using ClusterVisitor = std::function<void(std::span<const ClusterSums>)>;
+
+/// Sums the first `columns` influences, and gives the clusters to `visit` in order. If their sums do not all fit in
+/// memory, the influences are divided among ranges of them first. A `slice` has sums only for its own clusters.
+/// Collective.
+void sum_by_cluster(BinaryRows& rows, Index columns, bool slice, const InfluenceSource& produce,
+                    const ClusterVisitor& visit);
 
 }  // namespace scoresweep::detail

@@ -76,6 +76,8 @@ void set_tests(PairFigures& pair, const ModelFigures& a, const ModelFigures& b, 
   pair.delong_p_value = normal_two_sided(pair.delong_z);
   pair.log_loss_difference_ci =
       normal_interval(pair.log_loss_difference, errors.log_loss, confidence, -infinity, infinity);
+  pair.normalized_entropy_difference_ci =
+      normal_interval(pair.normalized_entropy_difference, errors.normalized_entropy, confidence, -infinity, infinity);
   if (a.operating_points.empty()) return;
   const OperatingPoint &ours = a.operating_points.front(), &theirs = b.operating_points.front();
   const double excess = (ours.fp - theirs.fp) + (ours.fn - theirs.fn);

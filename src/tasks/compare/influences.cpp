@@ -68,6 +68,15 @@ std::vector<PlacementSource> placement_sources(BinaryRows& rows, const std::vect
   return sources;
 }
 
+/// A row's loss if the prevalence were predicted, less the mean of that, times the normalized entropy.
+Counts<double> prevalence_terms_of(const BinaryFigures& figures) {
+  if (!std::isfinite(figures.normalized_entropy)) return {};
+  const auto term = [&](double own, double others) {
+    return figures.normalized_entropy * std::log1p(others / own) - figures.log_loss;
+  };
+  return {term(figures.positives, figures.negatives), term(figures.negatives, figures.positives)};
+}
+
 /// The job for a model, without its rows and arrays.
 template <class WeightT>
 WriteInfluences influences_of(const SweptModel<WeightT>& model, Counts<double> corrections) {
@@ -81,7 +90,9 @@ WriteInfluences influences_of(const SweptModel<WeightT>& model, Counts<double> c
           .codec = model.codec,
           .threshold = model.choices.empty() ? KeyThreshold{} : model.choices.front().for_rows(),
           .link = std::isnan(model.figures->log_loss) ? Link::none : model.link,
-          .mean_loss = model.figures->log_loss};
+          .correction = model.correction,
+          .mean_loss = model.figures->log_loss,
+          .prevalence_terms = prevalence_terms_of(*model.figures)};
 }
 
 /// Replays the rows against the models' finished curves.

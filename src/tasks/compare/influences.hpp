@@ -8,8 +8,8 @@
 
 namespace scoresweep::detail {
 
-/// `influences` has a column for each model, then each of its figures.
-using InfluenceVisitor = std::function<void(const KeptBatch& batch, const double* influences)>;
+/// `influences` has a column for each model, then each of its figures. The visitor may overwrite them.
+using InfluenceVisitor = std::function<void(const KeptBatch& batch, double* influences)>;
 
 /// One model has only its AUC.
 inline Index influenced_figures(std::size_t models) { return models > 1 ? WriteInfluences::count : 1; }

@@ -6,6 +6,7 @@
 #include "engine/mpi/collective.hpp"
 #include "platform/workers.hpp"
 #include "tasks/compare/cluster_sums.hpp"
+#include "tasks/figures/calibration.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -13,9 +14,18 @@ namespace {
 template <class WeightT>
 using Models = std::vector<SweptModel<WeightT>>;
 
-template <class WeightT>
-double total_of(const Models<WeightT>& models) {
-  return models.front().figures->positives + models.front().figures->negatives;
+/// A pair's errors, where `squares_of(figure)` sums the squared differences in its influences over so many independent
+/// `units`: rows or clusters.
+template <class SquaresOf>
+PairErrors errors_of_pair(double of_auc, SquaresOf squares_of, double units, const BinaryFigures& either) {
+  const Counts<double> total{either.positives, either.negatives};
+  const auto of_mean = [&](WriteInfluences::Figure figure) {
+    return units < 2 ? undefined : std::sqrt(squares_of(figure) * units / (units - 1)) / total.both();
+  };
+  return {.roc_auc = of_auc,
+          .log_loss = of_mean(WriteInfluences::loss),
+          .disagreement = squares_of(WriteInfluences::error),
+          .normalized_entropy = of_mean(WriteInfluences::entropy) / prevalence_entropy(total)};
 }
 
 /// Each class's rows whose weight is not 0.
@@ -40,11 +50,11 @@ PairedErrors errors_of_rows(BinaryRows& rows, const Models<WeightT>& models, con
   PairedErrors errors;
   const auto ranking_error = [&](Weight sum) { return enough ? std::sqrt(to_double(sum)) : undefined; };
   for (const Weight* own = squares.data(); own != squares.data() + of_pairs; own += WriteInfluences::count) {
-    const double disagreement = to_double(own[WriteInfluences::error]);
-    errors.pairs.push_back(
-        {ranking_error(own[WriteInfluences::ranking]),
-         std::sqrt(to_double(own[WriteInfluences::loss])) * correction(counts.both()) / total_of(models),
-         is_weight<WeightT> ? disagreement : std::round(disagreement)});
+    PairErrors pair = errors_of_pair(
+        ranking_error(own[WriteInfluences::ranking]), [&](int figure) { return to_double(own[figure]); }, counts.both(),
+        *models.front().figures);
+    if (!is_weight<WeightT>) pair.disagreement = std::round(pair.disagreement);
+    errors.pairs.push_back(pair);
   }
   for (const Weight sum : std::span(squares).subspan(of_pairs)) errors.roc_auc.push_back(ranking_error(sum));
   return errors;
@@ -80,13 +90,25 @@ struct ClusterSquares {
 };
 
 template <class WeightT>
-PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs) {
+PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs,
+                                bool slice) {
   const Index each = influenced_figures(models.size());
   std::vector<ClusterSquares> of_models(models.size()), of_pairs(pairs.size() * WriteInfluences::count);
   PairedErrors errors;
   Counts<double> with;
-  const auto produce = [&](const InfluenceVisitor& visit) { for_each_influence(rows, models, {1, 1}, visit); };
-  sum_by_cluster(rows, std::ssize(models) * each, produce, [&](std::span<const ClusterSums> some) {
+  // Beyond their AUCs, two models need only their differences. The second's last columns are taken from the first's,
+  // and then count as 0, so a cluster has fewer sums.
+  const Index folded = models.size() == 2 ? each - 1 : 0, columns = std::ssize(models) * each - folded;
+  Backend& backend = rows.task().workspace().processors().front().backend();
+  const auto produce = [&](const InfluenceVisitor& visit) {
+    for_each_influence(rows, models, {1, 1}, [&](const KeptBatch& batch, double* influences) {
+      if (folded > 0)
+        backend.run(
+            {SubtractInfluences{influences + batch.rows, influences + columns * batch.rows, folded * batch.rows}});
+      visit(batch, influences);
+    });
+  };
+  sum_by_cluster(rows, columns, slice, produce, [&](std::span<const ClusterSums> some) {
     errors.clusters += some.size();
     for (const ClusterSums& cluster : some)
       with += {static_cast<double>(cluster.has_positives), static_cast<double>(cluster.has_negatives)};
@@ -94,19 +116,18 @@ PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models,
       of_models[model].add(some, [&](const ClusterSums& cluster, int code) { return cluster.of(model * each, code); });
     for (Index slot = 0; slot < std::ssize(of_pairs); ++slot) {
       const Index a = pairs[slot / each].first * each + slot % each, b = pairs[slot / each].second * each + slot % each;
-      of_pairs[slot].add(
-          some, [&](const ClusterSums& cluster, int code) { return cluster.of(a, code) - cluster.of(b, code); });
+      of_pairs[slot].add(some, [&](const ClusterSums& cluster, int code) {
+        return cluster.of(a, code) - (b < columns ? cluster.of(b, code) : 0);
+      });
     }
   });
   const double clusters = to_double(errors.clusters);
   for (const ClusterSquares& squares : of_models) errors.roc_auc.push_back(squares.ranking_error(clusters, with));
   for (const ClusterSquares* own = of_pairs.data(); own != of_pairs.data() + of_pairs.size();
        own += WriteInfluences::count) {
-    const double loss_squares = to_double(own[WriteInfluences::loss].both);
-    errors.pairs.push_back(
-        {own[WriteInfluences::ranking].ranking_error(clusters, with),
-         clusters < 2 ? undefined : std::sqrt(loss_squares * clusters / (clusters - 1)) / total_of(models),
-         to_double(own[WriteInfluences::error].both)});
+    errors.pairs.push_back(errors_of_pair(
+        own[WriteInfluences::ranking].ranking_error(clusters, with),
+        [&](int figure) { return to_double(own[figure].both); }, clusters, *models.front().figures));
   }
   return errors;
 }
@@ -114,9 +135,11 @@ PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models,
 }  // namespace
 
 template <class WeightT>
-PairedErrors paired_errors(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs) {
+PairedErrors paired_errors(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs,
+                           bool slice) {
   const WorkerScope workers;
-  return (rows.task().shape().clustered ? errors_of_clusters<WeightT> : errors_of_rows<WeightT>)(rows, models, pairs);
+  return rows.task().shape().clustered ? errors_of_clusters(rows, models, pairs, slice)
+                                       : errors_of_rows(rows, models, pairs);
 }
 
 SCORESWEEP_FOR_BOTH_WEIGHTS(paired_errors);

@@ -14,6 +14,7 @@ struct PairErrors {
   double log_loss = undefined;
   /// The sum, over rows or clusters, of the squared difference in errors at the first operating point.
   double disagreement = undefined;
+  double normalized_entropy = undefined;
 };
 
 struct PairedErrors {
@@ -22,9 +23,9 @@ struct PairedErrors {
   std::vector<PairErrors> pairs;
 };
 
-/// Collective. The models have been swept.
+/// Collective. The models have been swept. `slice` says that the rows are only some of the test set's.
 template <class WeightT>
 PairedErrors paired_errors(BinaryRows& rows, const std::vector<SweptModel<WeightT>>& models,
-                           const std::vector<ModelPair>& pairs);
+                           const std::vector<ModelPair>& pairs, bool slice);
 
 }  // namespace scoresweep::detail

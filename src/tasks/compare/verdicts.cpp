@@ -52,18 +52,14 @@ std::string change_in_words(const TestedDifference& change, bool corrected, doub
                      change.ground(corrected ? " corrected for the number of tests" : ""));
 }
 
-/// The place of the model whose AUC gained most, among both `changes` and `pairs`.
-std::size_t best_change(const CompareFigures& figures) {
-  return std::ranges::max_element(figures.changes, {}, &Change::roc_auc_change) - figures.changes.begin();
-}
-
-std::string standing_of(const Change& change, const CompareOptions& options) {
+/// `rank` is the model's among the others, if there are several.
+std::string standing_of(const Change& change, std::string_view rank, const CompareOptions& options) {
   const char* const relation = !tested_change(change).is_shown(options.confidence) ? "not shown to differ from"
                                : change.roc_auc_change > 0                         ? "better than"
                                                                                    : "worse than";
   const std::size_t others = options.names.size() - 1;
   return fmt::format("{}{} is {} the baseline {}", clipped(change.model),
-                     others > 1 ? fmt::format(", the best of {} candidates,", others) : "", relation,
+                     others > 1 ? fmt::format(", the {} of {} candidates,", rank, others) : "", relation,
                      clipped(options.baseline.value_or("")));
 }
 
@@ -116,12 +112,12 @@ std::string verdict_on(const PairFigures& pair, bool corrected, double confidenc
 }
 
 std::string launch_verdict(const CompareReport& report, const CompareOptions& options) {
-  const std::size_t best = best_change(report);
+  const auto best = std::ranges::max_element(report.changes, {}, &Change::roc_auc_change) - report.changes.begin();
   const Change& change = report.changes[best];
   if (std::isnan(change.roc_auc_change)) return no_auc_verdict;
   const TestedDifference overall = tested_change(change);
   const bool is_worse = overall.is_shown(options.confidence) && overall.size < 0;
-  return fmt::format("{}{}.{} {} ROC AUC{} changes by {}{}", standing_of(change, options),
+  return fmt::format("{}{}.{} {} ROC AUC{} changes by {}{}", standing_of(change, "best", options),
                      standing_in_slices(report, change, is_worse),
                      worst_regression(report.regressions, options.confidence), report.slices.empty() ? "Its" : "The",
                      report.slices.empty() ? "" : " of " + clipped(change.model) + " on all rows",
@@ -130,9 +126,9 @@ std::string launch_verdict(const CompareReport& report, const CompareOptions& op
 }
 
 std::string slice_verdict(const CompareFigures& slice, const CompareOptions& options) {
-  const Change& change = slice.changes[best_change(slice)];
+  const Change& change = *std::ranges::min_element(slice.changes, {}, &Change::roc_auc_change);
   if (std::isnan(change.roc_auc_change)) return no_auc_verdict;
-  return fmt::format("{} in this slice. Its ROC AUC changes by {}", standing_of(change, options),
+  return fmt::format("{} in this slice. Its ROC AUC changes by {}", standing_of(change, "weakest", options),
                      change_in_words(tested_change(change), true, options.confidence));
 }
 

@@ -12,7 +12,7 @@ std::string verdict_on(const PairFigures& pair, bool corrected, double confidenc
 /// The report must have its `changes` and `regressions`.
 std::string launch_verdict(const CompareReport& report, const CompareOptions& options);
 
-/// The same within one slice.
+/// The same within one slice, of the weakest of the other models.
 std::string slice_verdict(const CompareFigures& slice, const CompareOptions& options);
 
 }  // namespace scoresweep::detail

@@ -8,13 +8,14 @@
 namespace scoresweep::detail {
 
 template <class WeightT>
-std::vector<BinEdge> bin_edges(Tally<WeightT>& tally, Link link, const Options& options) {
+std::vector<BinEdge> bin_edges(Tally<WeightT>& tally, const FoldPlan& fold, const Options& options) {
   std::vector<BinEdge> edges;
-  if (link == Link::none) return edges;
-  const Codec codec = tally.layout().codec;
+  if (fold.link == Link::none) return edges;
+  const Codec codec = fold.codec;
   const int bins = options.bins;
   const auto probability = [&](Key key) {
-    return forecast(link, codec.value(key), codec.order() == Order::lowest_first, true).probability;
+    return forecast(fold.link, codec.value(key), codec.order() == Order::lowest_first, true, fold.correction)
+        .probability;
   };
   if (options.binning == Binning::width) {
     for (int bin = bins - 1; bin > 0; --bin)
@@ -38,20 +39,23 @@ Index sections_through(const std::vector<Key>& cuts, std::optional<Key> last) {
   return last ? std::ranges::upper_bound(cuts, *last) - cuts.begin() : 0;
 }
 
+double prevalence_entropy(Counts<double> total) {
+  const double rarer = ratio(std::min(total.positives, total.negatives), total.both());
+  return rarer > 0 ? -(rarer * std::log(rarer) + (1 - rarer) * std::log1p(-rarer)) : undefined;
+}
+
 template <class WeightT>
 void set_calibration(const SweepResult<WeightT>& result, const SweepPlan& plan, const std::vector<BinEdge>& edges,
                      BinaryFigures& figures) {
   const Sums<WeightT> sums = result.sum(0);
   const double all = to_double(sums.counts.both());
-  const double prevalence = ratio(to_double(sums.counts.positives), all),
-               rest = ratio(to_double(sums.counts.negatives), all);
+  const double prevalence = ratio(to_double(sums.counts.positives), all);
   figures.log_loss = ratio(sums.loss, all);
   figures.brier = ratio(sums.squared_error, all);
   figures.mean_score = ratio(sums.probability, all);
   if (prevalence > 0) figures.calibration_ratio = figures.mean_score / prevalence;
-  if (const double rarer = std::min(prevalence, rest); rarer > 0) {
-    figures.normalized_entropy = figures.log_loss / -(rarer * std::log(rarer) + (1 - rarer) * std::log1p(-rarer));
-  }
+  figures.normalized_entropy =
+      figures.log_loss / prevalence_entropy({to_double(sums.counts.positives), to_double(sums.counts.negatives)});
   double gaps = 0, low = 0;
   for (Index edge = std::ssize(edges) - 1, end = result.sections; edge >= -1; --edge) {
     const BinEdge high = edge >= 0 ? edges[edge] : BinEdge{1};

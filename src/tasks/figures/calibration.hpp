@@ -14,10 +14,13 @@ struct BinEdge {
 
 /// The edges between bins, from the top down. Bins of equal mass take a sweep, and are fewer where ties span an edge.
 template <class WeightT>
-std::vector<BinEdge> bin_edges(Tally<WeightT>& tally, Link link, const Options& options);
+std::vector<BinEdge> bin_edges(Tally<WeightT>& tally, const FoldPlan& fold, const Options& options);
 
 /// How many sections lie at or before `last`, which is one of the `cuts`.
 Index sections_through(const std::vector<Key>& cuts, std::optional<Key> last);
+
+/// The log loss of always predicting the prevalence. It is undefined without both classes.
+double prevalence_entropy(Counts<double> total);
 
 /// The plan was cut at each edge.
 template <class WeightT>
