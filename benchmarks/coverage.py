@@ -20,7 +20,7 @@ Report = Mapping[str, Any]
 #: For each interval's name: its ends, and the figure that it is for.
 Intervals = dict[str, tuple[list[float], float]]
 
-POPULATION_ROWS = 10_000_000
+GROUP_ROWS = 10
 REPLICATES = 400
 RULES = ["threshold=0.3", "max-fpr=0.02", "min-recall=0.8"]
 
@@ -36,6 +36,9 @@ class Rows:
     weighted: bool = False
     cluster_rows: int = 0
     classes: int = 5
+    negative_rate: float | None = None
+    counted: bool = False
+    population: int = 10_000_000
 
 
 def arrays_beside(rows: Rows, random: np.random.Generator, noise: Any) -> dict[str, Any]:
@@ -63,16 +66,25 @@ def intervals_in(figures: Report, *names: str) -> Intervals:
     return {f"`{key}`": found[key] for key in found if not names or key in names}
 
 
-def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:
-    random = np.random.default_rng(seed)
+def scored_rows(rows: Rows, random: np.random.Generator) -> dict[str, Any]:
+    """The labels, the probabilities of two correlated models, a and b, and the arrays beside them."""
     labels = random.random(rows.count) < rows.positive_share
     noise = normal_noise(rows, random)
     scores = {}
     for name, own in {"a": noise, "b": noise + 0.5 * random.standard_normal(rows.count)}.items():
         logits = rows.distance * (own + rows.distance * (labels - 0.5)) - 0.85
         scores[name] = 1 / (1 + np.exp(-(logits.round() if rows.tied else logits)))
-    arrays = arrays_beside(rows, random, noise)
-    report = scoresweep.compare(labels, scores, at=RULES, bootstrap=bootstrap, seed=seed, **arrays).to_dict()
+    return {"labels": labels, **scores, **arrays_beside(rows, random, noise)}
+
+
+def compared(columns: dict[str, Any], **options: Any) -> Report:
+    scores = {name: columns.pop(name) for name in "ab"}
+    return scoresweep.compare(columns.pop("labels", None), scores, **columns, **options).to_dict()
+
+
+def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:
+    report = compared(scored_rows(rows, np.random.default_rng(seed)), at=RULES, bootstrap=bootstrap, seed=seed)
+    del report["pairs"][0]["normalized_entropy_difference_ci"]  # the table of changes has it
     model = report["models"][0]
     fixed, at_fpr, at_recall = model["operating_points"]
     return (
@@ -82,6 +94,29 @@ def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:
         | intervals_in(at_recall, "specificity_at_cap_ci")
         | intervals_in(report["pairs"][0])
     )
+
+
+def counted_rows(columns: dict[str, Any]) -> dict[str, Any]:
+    """Rows that differ only in their labels become one row, with a count of each class."""
+    labels = columns.pop("labels")
+    cells, places = np.unique(np.column_stack(list(columns.values())), axis=0, return_inverse=True)
+    counts = {
+        name: np.bincount(places.ravel()[labels == label], minlength=len(cells))
+        for name, label in (("positives", True), ("negatives", False))
+    }
+    return {name: cell.astype(columns[name].dtype) for name, cell in zip(columns, cells.T)} | counts
+
+
+def changes(rows: Rows, seed: int, _bootstrap: int) -> Intervals:
+    random = np.random.default_rng(seed)
+    columns = scored_rows(rows, random) | {"groups": np.arange(rows.count) // GROUP_ROWS}
+    if rows.negative_rate:
+        kept = columns["labels"] | (random.random(rows.count) < rows.negative_rate)
+        columns = {name: column[kept] for name, column in columns.items()}
+    if rows.counted:
+        columns = counted_rows(columns)
+    report = compared(columns, baseline="a", negative_rate=rows.negative_rate, only=["ranking", "calibration"])
+    return intervals_in(report["changes"][0])
 
 
 def many_classes(rows: Rows, seed: int, bootstrap: int) -> Intervals:
@@ -112,6 +147,7 @@ def one_parameter(rows: Rows, seed: int, _bootstrap: int) -> Intervals:
 
 Job = Callable[[Rows, int, int], Intervals]
 RARE = Rows(5_000, positive_share=0.01)
+SAMPLED = Rows(population=1_000_000)
 TABLES: dict[Job, dict[str, Rows]] = {
     two_models: {
         "plain": Rows(),
@@ -122,6 +158,14 @@ TABLES: dict[Job, dict[str, Rows]] = {
         "clusters": Rows(cluster_rows=20),
         "both": Rows(weighted=True, cluster_rows=20),
     },
+    changes: {
+        "plain": SAMPLED,
+        "weights": replace(SAMPLED, weighted=True),
+        "fewer negatives": replace(SAMPLED, negative_rate=0.25),
+        "counts": replace(SAMPLED, tied=True, counted=True),
+        "clusters": replace(SAMPLED, cluster_rows=20),
+        "all": replace(SAMPLED, weighted=True, negative_rate=0.25, cluster_rows=20),
+    },
     many_classes: {"5 classes": Rows(), "200 classes": Rows(4_000, classes=200), "weights": Rows(weighted=True)},
     one_parameter: {"plain": Rows(), "rare": RARE},
 }
@@ -129,10 +173,11 @@ TABLES: dict[Job, dict[str, Rows]] = {
 
 def coverage(job: Job, rows: Rows, runs: int) -> dict[str, float]:
     """The true values are those of a far larger test set. An interval that the bootstrap replaces counts twice."""
-    truths = {key: figure for key, (_, figure) in job(replace(rows, count=POPULATION_ROWS), 0, 3).items()}
+    truths = {key: figure for key, (_, figure) in job(replace(rows, count=rows.population), 0, 3).items()}
     held = defaultdict(list)
     for seed in range(1, runs + 1):
-        by_formula, drawn = job(rows, seed, 0), job(rows, seed, REPLICATES)
+        by_formula = job(rows, seed, 0)
+        drawn = job(rows, seed, REPLICATES) if job in (two_models, many_classes) else {}
         for key, ((low, high), _) in by_formula.items():
             held[key].append(low <= truths[key] <= high)
         for key, ((low, high), _) in drawn.items():
@@ -153,9 +198,11 @@ def table(job: Job, runs: int) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.coverage", description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
-    runs = parser.parse_args().runs
+    parser.add_argument("--table", choices=[job.__name__ for job in TABLES], help="print only this one")
+    arguments = parser.parse_args()
     for job in TABLES:
-        print(*table(job, runs), "", sep="\n", flush=True)
+        if arguments.table in (None, job.__name__):
+            print(*table(job, arguments.runs), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -134,13 +134,12 @@ TEST_P(CarriedPoints, ComeFirstAndMeetNoCapOfTheirOwn) {
     wanted.at = {"threshold=0.75", "max-fpr=0.1"};
     const BinaryReport want = evaluate(wanted, sample.batch());
     wanted.at = {"max-fpr=0.1"};
-    wanted.at_from = {{"", "max-fpr=0.01", 0.75}, {"", "min-precision=0.99", undefined}};
+    wanted.at_from = {{"", "max-fpr=0.01", 0.75}};
     const std::vector<OperatingPoint> got = evaluate(wanted, sample.batch()).operating_points;
-    ASSERT_EQ(got.size(), 3);
+    ASSERT_EQ(got.size(), 2);
     EXPECT_EQ(got[0].tp, want.operating_points[0].tp);
     EXPECT_TRUE(std::isnan(got[0].recall_at_cap_ci.low));
-    EXPECT_TRUE(std::isnan(got[1].tp));
-    EXPECT_AGREES(got[2].recall_at_cap_ci.low, want.operating_points[1].recall_at_cap_ci.low);
+    EXPECT_AGREES(got[1].recall_at_cap_ci.low, want.operating_points[1].recall_at_cap_ci.low);
   }
 }
 

@@ -93,8 +93,7 @@ std::vector<Table2x2<WeightT>> sweep_binary(Tally<WeightT>& tally, BinaryQuery& 
   for (std::size_t index = 0; index < query.rules.size(); ++index) {
     const Rule& rule = query.rules[index];
     std::optional<ChosenThreshold>& choice = query.choices[index];
-    if (rule.threshold)  // one that is carried over is undefined if no threshold met its rule
-      choice = std::isnan(*rule.threshold) ? ChosenThreshold{} : ChosenThreshold::at(plan.codec, *rule.threshold);
+    if (rule.threshold) choice = ChosenThreshold::at(plan.codec, *rule.threshold);
     if (!choice) plan.searches.push_back(rule.search);
     if (const std::optional<Key> last = choice.value_or(ChosenThreshold{}).last) plan.cuts.push_back(*last);
   }
