@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/filter/predicate.hpp"
+#include "engine/filter/row_mask.hpp"
 #include "platform/times.hpp"
 #include "support/sample.hpp"
 
@@ -52,7 +53,7 @@ TEST(Conditions, AreReadAsPeopleWriteThem) {
   expect("city == Trinidad and Tobago", "city", Comparison::among, {"Trinidad and Tobago"});
   expect("name!=O'Brien, P", "name", Comparison::not_among, {"O'Brien, P"});
   expect("country  NOT IN ('BR', 'a,''b')", "country", Comparison::not_among, {"BR", "a,'b"});
-  expect("age in <18,>=50", "age", Comparison::among, {"<18", ">=50"});
+  expect("age in '<18',>=50", "age", Comparison::among, {"<18", ">=50"});
   expect("\"a<b\" is not null", "a<b", Comparison::not_null, {});
   expect("day=1/t.csv:split==''", "day=1/t.csv:split", Comparison::among, {""});
   for (const char* bad : {"", "age", "age=3", "age=>3", "age<>3", "age===3", ">3", "age>", "age in ", "age in 1,,2",
@@ -130,6 +131,18 @@ TEST(Conditions, CompareTextAsItsSourceMeansIt) {
   EXPECT_EQ(verdicts_of("x>=mid", ranked), "1001");
   EXPECT_EQ(verdicts_of("x!=mid", ranked), "1100");
   EXPECT_THAT(error_from([&] { verdicts_of("x>top", ranked); }).what(), testing::HasSubstr("low, mid, high"));
+}
+
+TEST(RowTrail, SaysBeforeItForgets) {
+  detail::RowMask mask;
+  mask.reset(11);
+  std::fill_n(mask.data(), 9, 0);
+  detail::RowTrail trail;
+  while (!trail.is_full()) trail.add(mask, 2);
+  const std::int64_t kept = trail.kept_rows(), given = trail.input_rows();
+  EXPECT_EQ(std::pair(trail.input_row(0), trail.input_row(kept - 1)), std::pair(std::int64_t{9}, given - 1));
+  trail.add(mask, 2);
+  EXPECT_EQ(std::pair(trail.input_row(kept - 1), trail.input_row(kept)), std::pair(std::int64_t{-1}, given + 9));
 }
 
 ON_EACH_BACKEND(Where);

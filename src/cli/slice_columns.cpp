@@ -20,7 +20,8 @@ bool is_bucketed(const Options& options, const std::string& column) {
 /// The columns that one --by may cross, as they are typed.
 std::vector<std::string> crossed_columns(const Arguments& arguments, const std::string& by) {
   const bool comma_is_in_path = arguments.data.files.empty() && file_named_in(by).find(',') != std::string::npos;
-  if (by.find(',') == std::string::npos || comma_is_in_path || is_bucketed(arguments.options, by)) return {by};
+  const bool may_cross = by.find(',') != std::string::npos && !by.starts_with(',') && !by.ends_with(',');
+  if (!may_cross || comma_is_in_path || is_bucketed(arguments.options, by)) return {by};
   Options crossing;
   crossing.crosses = {by};
   return columns_of(crossing, by);

@@ -52,6 +52,13 @@ class WhereInText(FilterTest):
         self.agrees_piped("rows.csv", "-", *TEST_ROWS)
         self.agrees_in_shards("rows.csv", *TEST_ROWS)
 
+    def test_lists_left_out_may_be_empty(self):
+        rows = (
+            {"split": split, "p": [] if score == "?" else [1 - score, score], "label": label}
+            for split, _, score, label in self.mixed
+        )
+        self.agrees(self.write("rows.json", json.dumps(list(rows))), "--score", "p:2", *TEST_ROWS)
+
     def test_errors_name_the_row_of_the_file(self):
         for column, value, words in ("score", "high", "not a number"), ("score", "", "missing"), ("day", "x", "day"):
             columns = {name: list(values) for name, values in self.columns.items()}
@@ -147,7 +154,6 @@ class WhereInArrow(FilterTest):
 
     def test_rows_left_out_are_never_checked(self):
         lists = [[] if score == "?" else [1 - score, score] for score in self.columns["score"]]
-        lists[0] = [0.5, 0.5]
         texts = {name: list(map(str, self.columns[name])) for name in ("score", "label")}
         name = self.parquet(16, lists=lists, **texts, **self.only("split", "day"))
         self.agrees(name, *TEST_ROWS)

@@ -55,7 +55,10 @@ class ConditionParser {
     if (quoted && !before.empty()) refuse("has more than a name before its operator");
     if (!quoted) condition.column = before;
     if (condition.column.empty()) refuse("names no column");
+    if (before.ends_with('=')) refuse("has an unknown operator");
     condition.comparison = found.comparison;
+    if (condition.is_inequality() && !opens_quote(rest_) && rest_.find_first_of("<>", 1) != std::string_view::npos)
+      refuse_expression();
     if (found.takes == Operator::Takes::list) strip_brackets();
     if (found.takes != Operator::Takes::none) condition.values = take_values(found.takes == Operator::Takes::list);
     if (!rest_.empty()) refuse_expression();
@@ -119,7 +122,7 @@ class ConditionParser {
   std::string take_bare(bool in_list) {
     const std::string_view word = rest_.substr(0, in_list ? rest_.find(',') : std::string_view::npos);
     if (trimmed(word).empty()) refuse("lacks a value");
-    if (word.starts_with('=') || (!in_list && word.starts_with('>'))) refuse("has an operator that is not known");
+    if (!in_list && word.find_first_of("=<>") == 0) refuse("has an unknown operator, or a value that needs quotes");
     // Such a value would be compared as text, and leave out the wrong rows.
     const std::string lower = lower_case(word);
     for (const char* const joint : {" and ", " or ", "&", "|"}) {

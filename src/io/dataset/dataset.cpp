@@ -15,9 +15,10 @@ ResolvedRequest parse_own_file(const Request& request) {
     throw InputError(fmt::format("there is no data for {0}\nGive a table as an argument, or {0} FILE.", request.flag));
   if (const std::string file = file_named_in(request.spec); !file.empty())
     return {request, find_files(file), request.spec.substr(std::min(file.size() + 1, request.spec.size())), true};
-  throw InputError(fmt::format(
-      "there is no file at {}, which {} names\nCheck the path; to name a column, give the table as an argument.",
-      request.spec, request.flag));
+  throw InputError(
+      fmt::format("there is no file at {}, which {} names\nCheck the path; to name a column, give the table as an "
+                  "argument, or write FILE:COLUMN.",
+                  request.spec, request.flag));
 }
 
 }  // namespace

@@ -75,6 +75,7 @@ class JsonlTable final : public TextTable {
       for (const JsonValue& item : member) own = {own.items + 1, own.matrix && item.type != JsonType::string};
       ListShape& shape = lists_.try_emplace(column, own).first->second;
       shape.matrix = shape.matrix && own.matrix && own.items == shape.items;
+      if (shape.items == 0 && !options().where.empty()) shape.items = own.items;  // the empty ones may be left out
     }
   }
 

@@ -299,7 +299,7 @@ class Converter {
   /// Dates and times serve as labels and slices, and any decimal as a number, by way of their text.
   void others() {
     const arrow::Type::type type = array_.type_id();
-    if (arrow::is_decimal(type) || type == arrow::Type::DURATION) out_.text_type = TextType::numbers;
+    if (arrow::is_decimal(type)) out_.text_type = TextType::numbers;
     if (type == arrow::Type::NA) {
       return fill_from_text([](Index /*place*/) { return std::string_view(); });
     }

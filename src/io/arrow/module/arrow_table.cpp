@@ -85,7 +85,10 @@ class ArrowTable final : public CountedTable {
     std::optional<ListShape> shape;
     any_block(column,
               [&](const std::shared_ptr<arrow::Array>& array) { return (shape = shape_of_lists(array)).has_value(); });
-    return shape.value_or(ListShape{});
+    if (!shape || shape->items > 0 || options_.where.empty()) return shape.value_or(ListShape{});
+    Index items = 0;  // the empty lists may be in rows that are left out
+    any_block(column, [&](const std::shared_ptr<arrow::Array>& array) { return (items = first_length(array)) > 0; });
+    return ListShape{items, false};
   }
 
   bool has_nulls(Index column) const override {

@@ -187,6 +187,13 @@ std::optional<ListShape> shape_of_lists(const std::shared_ptr<arrow::Array>& arr
   return shape;
 }
 
+Index first_length(const std::shared_ptr<arrow::Array>& array) {
+  for (Index row = 0; row < array->length(); ++row) {
+    if (const Index items = shape_of_lists(array->Slice(row, 1)).value_or(ListShape{}).items; items > 0) return items;
+  }
+  return 0;
+}
+
 void convert(const std::shared_ptr<arrow::Array>& array, const Selection& selection, const std::string& column,
              Values& out) {
   const bool is_vector = is_spark_vector(*array->type()), is_list = !is_vector && holds_lists(*array->type());

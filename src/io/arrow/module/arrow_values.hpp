@@ -24,6 +24,9 @@ bool holds_lists(const arrow::DataType& type);
 /// Nothing if every list is null.
 std::optional<ListShape> shape_of_lists(const std::shared_ptr<arrow::Array>& array);
 
+/// The length of the first list that has items, or 0.
+Index first_length(const std::shared_ptr<arrow::Array>& array);
+
 /// Which values of an array to take, and how.
 struct Cells {
   Index count = 0;
