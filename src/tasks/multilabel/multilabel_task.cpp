@@ -120,8 +120,9 @@ class MultilabelPartOf final : public MultilabelPart {
     const RowSums::Totals totals = RowSums::Totals::read(in);
     if (totals.row_stats.rows > 0 && theirs != folded_at()) {
       if (options_.at_from.empty()) throw_not_saved(spelled("at", rules_.text));
-      throw input_error(ErrorCode::bad_summary, {},
-                        "it was made at other thresholds than the rest\nMake them all with the same <at_from>.");
+      throw input_error(
+          ErrorCode::bad_summary, {},
+          "it was made at other thresholds than those of <at_from>\nSave every part with the same <at_from>.");
     }
     sums_.merge_from(totals);
     kept_.merge_from(in);

@@ -1,6 +1,7 @@
 #include "tasks/slices/bucket_numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -76,6 +77,14 @@ std::span<const std::int64_t> BucketNumbers::of(const Field& values, Index rows,
   numbers_.resize(rows);
   if (!values.names.empty()) {
     number_text(values, first);
+    return numbers_;
+  }
+  if (holds_times(values) != bucketing_.cuts_times()) {
+    // A batch where every value is missing may come as NaNs, whatever the column's type.
+    for (Index row = 0; row < rows; ++row) {
+      if (!std::isnan(values.value(row))) bucketing_.refuse_type();
+    }
+    std::ranges::fill(numbers_, missing_bucket);
     return numbers_;
   }
   const EdgeKeys& keys = edge_keys(values);

@@ -70,12 +70,10 @@ std::vector<std::string> Bucketing::range_names() const {
   return names;
 }
 
-void Bucketing::require_suits(const Field& values) const {
-  if (!values.names.empty() || holds_times(values) == cuts_times()) return;
-  refuse_buckets(text, fmt::format(fmt::runtime(cuts_times() ? "'{}' holds numbers, not times. Give edges, as in 18,30."
-                                                             : "'{}' holds times. Give hour, day, month, or edges "
-                                                               "such as 2026-03-01."),
-                                   clipped(column)));
+void Bucketing::refuse_type() const {
+  const char* const remedy = cuts_times() ? "numbers, not times. Give edges, as in 18,30,50."
+                                          : "times. Give hour, day, month, or edges such as 2026-03-01.";
+  refuse_buckets(text, fmt::format("'{}' holds {}", clipped(column), remedy));
 }
 
 void Bucketing::refuse_text(std::string_view found, const Place& place) const {

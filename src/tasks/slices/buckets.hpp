@@ -29,8 +29,8 @@ struct Bucketing {
   bool cuts_times() const { return period != Period::none || !times.empty(); }
   /// "<18", "[18, 30)" and so on, one more than the edges.
   std::vector<std::string> range_names() const;
-  /// Throws InputError if `values` are numbers where it cuts times, or the reverse.
-  void require_suits(const Field& values) const;
+  /// Throws the InputError for a column of numbers where it cuts times, or the reverse.
+  [[noreturn]] void refuse_type() const;
   /// Throws the InputError for text that is not what it cuts.
   [[noreturn]] void refuse_text(std::string_view found, const Place& place) const;
 };

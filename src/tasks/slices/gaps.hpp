@@ -5,8 +5,7 @@
 
 namespace scoresweep::detail {
 
-/// Sets `gaps` from the report's slices, for each name in `by` and each model. `Task::finish` calls it, so no task
-/// need.
+/// Sets `gaps` from the report's slices, for each name in `by` and each model.
 void set_gaps(BinaryReport& report, const std::vector<std::string>& by);
 void set_gaps(CompareReport& report, const std::vector<std::string>& by);
 

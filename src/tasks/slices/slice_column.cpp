@@ -30,10 +30,6 @@ SliceColumn::SliceColumn(const SliceSource& source) : name_(source.column), arra
   buckets_.emplace(*bucketing);
 }
 
-void SliceColumn::check(const Chunk& batch) const {
-  if (buckets_) buckets_->bucketing().require_suits(batch[role_]);
-}
-
 void SliceColumn::begin_batch() {
   if (coder_) coder_->begin_batch();
   if (buckets_) buckets_->begin_batch();

@@ -26,10 +26,9 @@ class SliceColumn final : private Vocabulary {
   SliceColumn(const SliceColumn&) = delete;
   SliceColumn& operator=(const SliceColumn&) = delete;
 
-  /// Throws InputError if the batch's array does not suit the buckets.
-  void check(const Chunk& batch) const;
   void begin_batch();
   /// Each row's code, for a chunk in host memory. They are valid until the next call.
+  /// Throws InputError for values that do not suit the buckets, or are too many.
   const std::int32_t* code_rows(Chunk& chunk, Workspace& workspace);
 
   /// The name of each code.

@@ -8,10 +8,6 @@ namespace scoresweep::detail {
 Slicer::Slicer(std::string by, const std::vector<SliceSource>& sources)
     : by_(std::move(by)), columns_(sources.begin(), sources.end()), crosses_(sources.size() - 1) {}
 
-void Slicer::check(const Chunk& batch) const {
-  for (const SliceColumn& column : columns_) column.check(batch);
-}
-
 void Slicer::begin_batch() {
   for (SliceColumn& column : columns_) column.begin_batch();
 }

@@ -16,7 +16,6 @@ class Slicer {
   const std::string& by() const { return by_; }
   std::int32_t size() const { return crosses_.empty() ? columns_.front().names().size() : crosses_.back().size(); }
 
-  void check(const Chunk& batch) const;
   void begin_batch();
   /// Each row's slice, for a chunk in host memory. Throws InputError if there are too many.
   std::span<const std::int32_t> code_rows(Chunk& chunk, Workspace& workspace);

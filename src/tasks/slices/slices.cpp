@@ -33,7 +33,6 @@ void Slices::check(const Chunk& batch) const {
                                  arrays_ > by_.size() ? ", or for each column that it crosses" : ""),
                      "by");
   }
-  for (const Family& family : families_) family.slicer.check(batch);
 }
 
 void Slices::begin_batch() {

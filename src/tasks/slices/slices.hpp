@@ -31,7 +31,7 @@ class Slices {
   const std::vector<std::string>& by() const { return by_; }
   Index parts() const { return part_count_; }
 
-  /// Throws InputError unless a batch has the `by` arrays, and they suit their buckets.
+  /// Throws InputError unless a batch has the `by` arrays.
   void check(const Chunk& batch) const;
   void begin_batch();
   /// The chunk is row-major and in host memory, and its labels are coded.
