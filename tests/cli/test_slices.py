@@ -94,7 +94,8 @@ class CarriedThresholds(ProgramTest):
             self.assertEqual(thresholds(got)[:2], [("from:best-f1", scores[1]), ("from:top=0", "inf")])
             self.assertEqual([(point["tp"], point["fp"]) for point in got["operating_points"][:2]], [(2, 0), (0, 0)])
             self.assertEqual(tuned["operating_points"][0]["threshold"], scores[1])
-            self.assertEqual(["recall_at_cap_ci" in point for point in got["operating_points"]], [False, False, True])
+            capped = [point["recall_at_cap_ci"] is not None for point in got["operating_points"]]
+            self.assertEqual(capped, [False, False, True])
 
     def test_each_model_takes_its_own(self):
         validation, test = review_table(self, "validation.csv"), review_table(self, seed=2)
