@@ -17,7 +17,7 @@ const Document& launch_document() {
   return report;
 }
 
-TEST(Paths, AnyNameReadsBackAsItWasWritten) {
+TEST(ReportPaths, AnyNameReadsBackAsItWasWritten) {
   const std::string alphabet = "a]\"*=,.";
   std::vector<std::string> names{""};
   for (std::size_t next = 0; names[next].size() < 4; ++next) {
@@ -35,13 +35,13 @@ TEST(Paths, AnyNameReadsBackAsItWasWritten) {
   }
 }
 
-TEST(Paths, AStarStaysWithinItsColumn) {
+TEST(ReportPaths, AStarStaysWithinItsColumn) {
   const PathStep all_of_a{PathStep::Kind::pattern, "a="};
   EXPECT_TRUE((ItemName{"a", "a=b=c"}.is_picked_by(all_of_a)));
   EXPECT_FALSE((ItemName{"a=b", "a=b=c"}.is_picked_by(all_of_a)));
 }
 
-TEST(Paths, TheFlatFormHasEachDefinedNumber) {
+TEST(ReportPaths, TheFlatFormHasEachDefinedNumber) {
   std::map<std::string, double> flat;
   for (const auto& [path, figure] : flat_figures(launch_document())) flat[path] = figure;
   const std::string slice = "slices[a=inf].", model = slice + "models[\"x]\"].";
@@ -57,7 +57,7 @@ TEST(Paths, TheFlatFormHasEachDefinedNumber) {
   EXPECT_EQ(flat, wanted);
 }
 
-TEST(Paths, AListBecomesColumns) {
+TEST(ReportPaths, AListBecomesColumns) {
   const auto table_at = [](const char* path) {
     Document table;
     for (const ReportColumn& column : report_columns(launch_document(), path)) table[column.name] = column.cells;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "platform/text.hpp"
 #include "report/model/node.hpp"
@@ -40,7 +41,9 @@ std::optional<std::string> take_quotation(std::string_view& text) {
   if (!text.starts_with('"')) return std::nullopt;
   std::string inner;
   for (std::size_t at = 1; at + 1 < text.size(); inner += text[at++]) {
-    if (text[at] != '"' || text[++at] == '"') continue;
+    if (text[at] != '"') continue;
+    ++at;
+    if (text[at] == '"') continue;
     if (std::string_view("]=,").find(text[at]) == std::string_view::npos) break;
     text.remove_prefix(at);
     return inner;

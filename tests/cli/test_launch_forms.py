@@ -67,6 +67,13 @@ class Forms(PageTest):
                 for figure in figures:
                     self.assertIn(f"{figure:.4f}", text)
 
+    def test_a_slice_that_cannot_be_tested_is_counted(self):
+        words = *self.launch(), "--score", "user", *BY
+        self.write("launch.csv", self.text_of("launch.csv") + "IT,1,1,0.5,0.5\n")
+        for text in self.forms_of(*words)[1]:
+            self.assertIn("1 slice could not be tested", text)
+            self.assertRegex(text, r"country\W+FR\W+new\W+200 ")
+
     def test_a_cut_table_keeps_the_worst(self):
         words = self.launch([f"c{99 - number}" for number in range(40)], rows_each=40)
         self.assertRegex(self.forms_of(*words, *BY)[1][1], r"Changes by slice.*?\| country \| c97 .*worst 12 of 40")

@@ -102,6 +102,13 @@ void add_slice_changes(TableBuilder& tables, Node report) {
   if (tables.form() == in_page) list.columns = list.columns + terms_of({"log_loss_change", "group_roc_auc_change"});
   for (const SliceChange& one : all) list.add(one.slice, one.change);
   FigureTable table = tables.list(std::move(list));
+  // The model's name joins the other names, before the rows.
+  if (const std::size_t rows = table.names;
+      rows + 1 < table.head.size() && table.head[rows + 1].text == term_of("model").brief) {
+    std::swap(table.head[rows], table.head[rows + 1]);
+    for (Row& row : table.rows) std::swap(row[rows], row[rows + 1]);
+    ++table.names;
+  }
   const auto column = std::ranges::find(table.head, term_of("roc_auc_change").brief, &Cell::text);
   for (std::size_t row = 0; column != table.head.end() && row < table.rows.size(); ++row)
     table.rows[row][column - table.head.begin()].tone = all[row].tone;

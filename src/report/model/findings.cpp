@@ -1,6 +1,7 @@
 #include "report/model/findings.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "report/model/changes.hpp"
@@ -83,6 +84,9 @@ Findings worse_findings(Node report) {
     findings.note = "These are the " + count_text(findings.items.size()) + " worst of " + count_text(all) + ". ";
   if (report["slices"].size() > 0)
     findings.note += "Slices are judged by ROC AUC, and p is corrected for their number. ";
+  const auto is_untested = [](Node slice) { return !slice["changes/0/p_value_holm"].defined(); };
+  if (const auto untested = std::ranges::count_if(report["slices"].items(), is_untested); untested > 0)
+    findings.note += so_many(untested, "slice") + " could not be tested. ";
   if (report["slices_hidden"].number() > 0) findings.note += "Hidden slices are not judged.";
   return findings;
 }

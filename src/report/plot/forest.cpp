@@ -59,7 +59,7 @@ Plot draw_forest(About about, const Forest& forest) {
   }
   const Axis axis = axis_around(forest.axis_title, values, forest.scale, 0.07);
   const double count = static_cast<double>(forest.rows.size());
-  const double pitch = std::max(std::min(280 / count, 44.0), 4 + line_height * most_lines);
+  const double pitch = std::max(std::min(280 / count, 44.0), (most_lines > 2 ? 8 : 4) + line_height * most_lines);
   const double left = std::ceil(name_width + 16), right = plot_width - value_width - 16, bottom = top + count * pitch;
   const auto x_of = [&](double value) { return axis.place(value, left, right); };
 
@@ -78,9 +78,12 @@ Plot draw_forest(About about, const Forest& forest) {
     canvas.text({left - 8, baseline - 1}, row.detail, {Anchor::end, Ink::muted, detail_size});
     const LegendEntry look = look_of(forest, row.tone);
     canvas.line({{x_of(row.low), y}, {x_of(row.high), y}}, look.pen);
-    for (const double end : {row.low, row.high})
-      canvas.line({{x_of(end), y - 4}, {x_of(end), y + 4}}, {look.pen.ink, 1.5});
     const bool is_marked = row.tone != Tone::none;
+    for (const double end : {row.low, row.high}) {
+      // The ends of a short interval would blur a mark's shape.
+      if (!is_marked || std::abs(x_of(end) - x_of(row.estimate)) > 8)
+        canvas.line({{x_of(end), y - 4}, {x_of(end), y + 4}}, {look.pen.ink, 1.5});
+    }
     canvas.marker({x_of(row.estimate), y}, look.shape, look.pen.ink, is_marked ? 5 : 4);
     canvas.text({plot_width - 6, is_marked ? y - 3 : y + 4}, value_text(row.estimate), {Anchor::end});
     canvas.text({plot_width - 6, y + 10}, change_mark(row.tone), {Anchor::end, look.pen.ink, detail_size});
