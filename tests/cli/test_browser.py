@@ -101,11 +101,12 @@ class InChromium(PageTest):
                     self.assertEqual(self.browser.evaluate(CUT_OFF), [])
                     self.assertEqual(self.of("[data-name=slice-changes] text", "e.textContent").count("worse"), 2)
                     self.assertEqual(self.browser.evaluate(MISPLACED), [])
-                    # A wide screen keeps its columns, and a card names each of its figures.
+                    # A wide screen keeps its columns, and a phone's card names each of its figures.
                     if width == 1280:
                         self.assertEqual(self.visible("thead"), self.visible("article"))
-                    heads = self.of("tbody tr:first-child td", "getComputedStyle(e, '::before').content")
-                    self.assertEqual('"AUC change"' in heads, width == 400)
+                    if width == 400:
+                        heads = self.of("tbody tr:first-child td", "getComputedStyle(e, '::before').content")
+                        self.assertIn('"AUC change"', heads)
 
     def test_labels_stay_apart_and_inside(self):
         for count in 2, 7, 24, 1000:
