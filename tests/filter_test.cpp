@@ -13,7 +13,6 @@
 namespace scoresweep::test {
 namespace {
 
-using detail::Comparison;
 using detail::Condition;
 using detail::TextType;
 
@@ -43,19 +42,19 @@ std::vector<T> rows_where(const std::vector<T>& values, const std::vector<std::i
 }
 
 TEST(Conditions, AreReadAsPeopleWriteThem) {
-  const auto expect = [](const std::string& text, const std::string& column, Comparison comparison,
+  const auto expect = [](const std::string& text, const std::string& column, detail::Comparison comparison,
                          const std::vector<std::string>& values) {
     const Condition got = Condition::parse(text);
     EXPECT_EQ(std::tie(got.column, got.comparison, got.values), std::tie(column, comparison, values)) << text;
   };
-  expect("age>=30", "age", Comparison::at_least, {"30"});
-  expect(" time in app < -1 ", "time in app", Comparison::below, {"-1"});
-  expect("city == Trinidad and Tobago", "city", Comparison::among, {"Trinidad and Tobago"});
-  expect("name!=O'Brien, P", "name", Comparison::not_among, {"O'Brien, P"});
-  expect("country  NOT IN ('BR', 'a,''b')", "country", Comparison::not_among, {"BR", "a,'b"});
-  expect("age in '<18',>=50", "age", Comparison::among, {"<18", ">=50"});
-  expect("\"a<b\" is not null", "a<b", Comparison::not_null, {});
-  expect("day=1/t.csv:split==''", "day=1/t.csv:split", Comparison::among, {""});
+  expect("age>=30", "age", detail::Comparison::at_least, {"30"});
+  expect(" time in app < -1 ", "time in app", detail::Comparison::below, {"-1"});
+  expect("city == Trinidad and Tobago", "city", detail::Comparison::among, {"Trinidad and Tobago"});
+  expect("name!=O'Brien, P", "name", detail::Comparison::not_among, {"O'Brien, P"});
+  expect("country  NOT IN ('BR', 'a,''b')", "country", detail::Comparison::not_among, {"BR", "a,'b"});
+  expect("age in '<18',>=50", "age", detail::Comparison::among, {"<18", ">=50"});
+  expect("\"a<b\" is not null", "a<b", detail::Comparison::not_null, {});
+  expect("day=1/t.csv:split==''", "day=1/t.csv:split", detail::Comparison::among, {""});
   for (const char* bad : {"", "age", "age=3", "age=>3", "age<>3", "age===3", ">3", "age>", "age in ", "age in 1,,2",
                           "age is nul", "age is null x", "a>1 and b<2", "a==x|b==y", "a=='x", "1<a<3"})
     EXPECT_EQ(error_from([&] { Condition::parse(bad); }).code(), ErrorCode::bad_option) << bad;
