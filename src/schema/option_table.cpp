@@ -113,7 +113,7 @@ std::span<const Option> option_table() {
        .heading = Heading::figures, .shape = "K",
        .help = "For many classes, add the share of rows whose class is among the first K. For two, add NDCG, recall, "
                "precision and hit rate in the first K rows of each group, and MRR. Repeatable",
-       .values = Values::commas, .bounds = {1}, .saved = command::multiclass},
+       .values = Values::commas, .bounds = {1}, .saved = command::two_classes | command::multiclass},
       {.member = MEMBER(min_slice_rows), .commands = command::ranking, .heading = Heading::figures, .shape = "N",
        .help = "Leave out the slices with fewer rows, and count them", .bounds = {0}},
       {.member = MEMBER(ovo), .commands = command::multiclass | command::merge, .heading = Heading::figures,

@@ -32,3 +32,9 @@ class Groups(ProgramTest):
         want = self.report(*words, "--top-k", "1,3")
         self.assertEqual(list(want["slices"][0]["group_ndcg"]), ["1", "3"])
         self.assertEqual(figures(self.report("merge", "*.sweep", "--top-k", "1,3")), figures(want))
+
+    def test_a_summary_remembers_its_top_k(self):
+        want = self.report(
+            "binary", request_log(self), "--score", "a", "--group", "request", "--top-k", 2, "--save", "s.sweep"
+        )
+        self.assertEqual(figures(self.report("merge", "s.sweep")["group_recall"]), figures(want["group_recall"]))

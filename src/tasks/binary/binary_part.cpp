@@ -81,7 +81,7 @@ class BinaryPartOf final : public BinaryPart {
       if (model.grouped) model.grouped->merge_from(in, renumbering.groups);
     }
     if (row_stats().rows >> 62 != 0) throw InputError("there would be more than 2^62 rows");
-    if (in.flag_since(2)) return rows_ ? rows_->merge_from(in, renumbering.clusters) : KeptRows::skip(in);
+    if (in.flag_since(2)) return rows_ ? rows_->merge_from(in, renumbering) : KeptRows::skip(in);
     if (rows_ && options_.bootstrap > 0) throw_not_saved(worded("<bootstrap>"));
     rows_.reset();  // earlier versions kept no weighted rows without it, and the intervals are then undefined
   }

@@ -142,10 +142,6 @@ void BinaryRows::write(Archive& out) {
   if (group_clusters_) group_clusters_->write(out);
 }
 
-void BinaryRows::merge_from(ArchiveReader& in, std::span<const std::int32_t> renumbered_clusters) {
-  merge_from(in, Renumbering{.clusters = {renumbered_clusters.begin(), renumbered_clusters.end()}});
-}
-
 void BinaryRows::merge_from(ArchiveReader& in, const Renumbering& renumbering) {
   on_host().merge_from(in, [&](const std::vector<void*>& columns, Index rows) {
     const auto* const labels = static_cast<const std::int8_t*>(columns[codes]);

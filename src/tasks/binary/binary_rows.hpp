@@ -34,8 +34,6 @@ class BinaryRows {
 
   void write(Archive& out);
   void merge_from(ArchiveReader& in, const Renumbering& renumbering);
-  /// Throws for named groups whose clusters are kept, which need their own numbers too.
-  void merge_from(ArchiveReader& in, std::span<const std::int32_t> renumbered_clusters);
 
   /// The order of the kept columns.
   enum Place : std::uint8_t { codes, weights, copies, cluster_codes, first_scores };

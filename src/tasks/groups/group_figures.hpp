@@ -16,15 +16,6 @@ template <class WeightT>
 void list_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
                  const std::function<std::string(std::uint64_t)>& name_of, const GroupSink& table);
 
-/// `set_group_aucs` and, if there is a table, `list_groups`.
-template <class WeightT>
-void sweep_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
-                  const std::function<std::string(std::uint64_t)>& name_of, const GroupSink& table,
-                  BinaryFigures& figures) {
-  set_group_aucs(tally, figures);
-  if (table) list_groups(tally, choice, name_of, table);
-}
-
 /// Sets each model's group figures, from its tally by group. `rows` may be null if there are no `pairs`.
 /// Returns the difference in the mean group AUC, with its interval, for each of `pairs`. Collective.
 template <class WeightT>

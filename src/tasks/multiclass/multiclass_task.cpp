@@ -9,6 +9,7 @@
 #include "tasks/binary/binary_figures.hpp"
 #include "tasks/figures/curves.hpp"
 #include "tasks/figures/per_class.hpp"
+#include "tasks/groups/group_figures.hpp"
 #include "tasks/multiclass/confusion_figures.hpp"
 #include "tasks/tasks.hpp"
 
@@ -201,7 +202,7 @@ class MulticlassPartOf final : public MulticlassPart {
   /// Each ordered pair of classes is a group, so the mean over groups is Hand and Till's M.
   OneVsOne sweep_one_vs_one() {
     BinaryFigures pairs;
-    sweep_groups(*one_vs_one_, {}, {}, {}, pairs);
+    set_group_aucs(*one_vs_one_, pairs);
     return {pairs.group_roc_auc_macro, pairs.group_roc_auc_weighted};
   }
 
