@@ -107,6 +107,29 @@ void run_job(const SumTriangle& job, int threads) {
   job.side < least_side ? run_job<SumProducts>(job, threads) : sum_triangle(job, threads);
 }
 
+inline double squared_gap(const double* a, const double* b, Index item) {
+  return (a[item] - b[item]) * (a[item] - b[item]);
+}
+
+/// The sums of SumPairSquares, in one pass over both models' columns.
+void add_pair_squares(const double* columns, Index rows, Weight* sums) {
+  vectorised([=] {
+    const double *const a = columns, *const b = columns + WriteInfluences::count * rows;
+    double ranking = 0, error = 0, loss = 0, entropy = 0, of_a = 0, of_b = 0;
+    SCORESWEEP_SIMD(reduction(+ : ranking, error, loss, entropy, of_a, of_b))
+    for (Index row = 0; row < rows; ++row) {
+      ranking += squared_gap(a, b, WriteInfluences::ranking * rows + row);
+      error += squared_gap(a, b, WriteInfluences::error * rows + row);
+      loss += squared_gap(a, b, WriteInfluences::loss * rows + row);
+      entropy += squared_gap(a, b, WriteInfluences::entropy * rows + row);
+      of_a += a[row] * a[row];
+      of_b += b[row] * b[row];
+    }
+    const std::array<double, SumPairSquares::count> found{ranking, error, loss, entropy, of_a, of_b};
+    for (int sum = 0; sum < SumPairSquares::count; ++sum) add_to(sums + sum, found[sum]);
+  });
+}
+
 /// The other jobs, on stretches so short that their arrays stay in the cache.
 void run_job(const SumPairSquares& job, int threads) {
   constexpr Index stretch = 2048;
@@ -128,9 +151,7 @@ void run_job(const SumPairSquares& job, int threads) {
                  rows);
         run_span(part, 0, rows);
       }
-      constexpr std::array<Product, SumPairSquares::count> products{
-          {{0, 4, true}, {1, 5, true}, {2, 6, true}, {3, 7, true}, {0, 0}, {4, 4}}};
-      run_job(SumProducts{columns.data(), rows, products.data(), SumPairSquares::count, own_sums}, 1);
+      add_pair_squares(columns.data(), rows, own_sums);
     }
   });
   for (const auto& some : sums) {
