@@ -271,12 +271,15 @@ TEST_P(Comparison, ClustersAreKnownByTheirIdsWhateverTheBudget) {
   tight.device_memory = 4 << 20;
   CompareOptions roomy;
   roomy.backend = BackendChoice::cpu;
-  const CompareReport want = run(roomy, {{weights}, trial.labels, {trial.a, trial.b}, {}, {}, {}, dense});
+  const auto parts = draws<std::int32_t>(rows, {0, 0, 0, 1}, 4);
+  roomy.by = tight.by = {"part"};
+  const CompareReport want = run(roomy, {{weights, {parts}}, trial.labels, {trial.a, trial.b}, {}, {}, {}, dense});
   for (const CompareOptions& chosen : {roomy, tight}) {
-    const CompareReport got = run(chosen, {{weights}, trial.labels, {trial.a, trial.b}, {}, {}, {}, sparse});
+    const CompareReport got = run(chosen, {{weights, {parts}}, trial.labels, {trial.a, trial.b}, {}, {}, {}, sparse});
     EXPECT_EQ(got.models[0].cluster_count, want.models[0].cluster_count);
     EXPECT_AGREES(got.models[0].roc_auc_se, want.models[0].roc_auc_se);
     EXPECT_AGREES(got.pairs[0].delong_z, want.pairs[0].delong_z);
+    EXPECT_AGREES(got.slices.at(0).pairs[0].delong_z, want.slices.at(0).pairs[0].delong_z);
   }
 }
 
