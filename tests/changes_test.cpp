@@ -93,7 +93,7 @@ TEST_P(Changes, RegressionsAreCorrectedOverAllSlicesAndModels) {
   const CompareReport report =
       evaluate<CompareEvaluator>(wanted, CompareBatch{{{}, {region}}, rows.labels, {steady, old, broken}});
   ASSERT_EQ(report.regressions.size(), 2);
-  const Regression &worst = report.regressions[0], &next = report.regressions[1];
+  const SliceRegression &worst = report.regressions[0], &next = report.regressions[1];
   EXPECT_EQ(std::tie(worst.model, worst.by, worst.value, next.value), std::tuple("new", "region", "4", "1"));
   EXPECT_EQ(worst.rows, std::ranges::count(region, 4));
   EXPECT_EQ(worst.roc_auc_change, report.slices[4].models[2].roc_auc - report.slices[4].models[1].roc_auc);

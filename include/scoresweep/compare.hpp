@@ -71,7 +71,7 @@ struct Change {
 };
 
 /// A slice where a model's AUC is below the baseline's by more than chance.
-struct Regression {
+struct SliceRegression {
   std::string model, by, value;
   std::uint64_t rows = 0;
   double roc_auc_change = undefined;
@@ -83,11 +83,11 @@ struct Regression {
 struct CompareFigures {
   std::uint64_t rows = 0;
   std::uint64_t rows_dropped = 0;
-  std::vector<ModelFigures> models;     ///< In the order given.
-  std::vector<PairFigures> pairs;       ///< In the order 1-2, 1-3, ..., 2-3, ...
-  std::string verdict;                  ///< On the two best models, or on the baseline and the best of the others.
-  std::vector<Change> changes;          ///< With a baseline, one for each other model.
-  std::vector<Regression> regressions;  ///< Of the whole report, worst first.
+  std::vector<ModelFigures> models;          ///< In the order given.
+  std::vector<PairFigures> pairs;            ///< In the order 1-2, 1-3, ..., 2-3, ...
+  std::string verdict;                       ///< On the two best models, or on the baseline and the best of the others.
+  std::vector<Change> changes;               ///< With a baseline, one for each other model.
+  std::vector<SliceRegression> regressions;  ///< Of the whole report, worst first.
 };
 
 using CompareReport = Report<CompareFigures>;

@@ -33,7 +33,7 @@ class Job {
         inputs_(std::move(inputs)),
         options_(options),
         leads_(communicator == nullptr || communicator->rank() == 0),
-        outputs_(arguments.output, inputs_, leads_),
+        outputs_(arguments.output, files_read(), leads_),
         evaluator_(settle_options(feed)),
         progress_(leads_ && !arguments.output.quiet) {
     const Workspace& workspace = Access::engine(evaluator_).task().workspace();
@@ -91,6 +91,12 @@ class Job {
     outputs_.expect(outline_of(settings_of(options_).task, options_));
     if (feed != nullptr) feed->find_edges(options_);
     return options_;
+  }
+
+  std::vector<std::string> files_read() const {
+    std::vector<std::string> files = inputs_;
+    if (!arguments_.at_from.empty()) files.push_back(arguments_.at_from);
+    return files;
   }
 
   /// A part of a test set need not make a report by itself: it may have no rows, or lack the positive class.

@@ -10,6 +10,7 @@
 #include "io/dataset/reshape.hpp"
 #include "io/source/paths.hpp"
 #include "platform/values.hpp"
+#include "report/outline.hpp"
 #include "schema/errors.hpp"
 #include "tasks/logistic/logistic.hpp"
 
@@ -114,6 +115,7 @@ ExitStatus run_logistic(const Arguments& arguments) {
   }
   prefer_cpu_if_small(options, dataset.likely_cells());
   Outputs outputs(arguments.output, dataset.files());
+  outputs.expect(outline_of("logistic", options));
   Regression regression(options);
   Progress progress(!arguments.output.quiet);
   LogisticReport report;

@@ -9,7 +9,7 @@
 namespace scoresweep::detail {
 
 /// A column of the design matrix, and its coefficient.
-struct Term {
+struct DesignTerm {
   Column values;            ///< None for the intercept.
   std::int32_t level = -1;  ///< For a category, the code that counts as 1.
   double centre = 0;
@@ -30,7 +30,7 @@ struct WriteNewtonColumns {
 
   Index rows = 0;
   const std::int8_t* codes = nullptr;
-  const Term* terms = nullptr;
+  const DesignTerm* terms = nullptr;
   Index term_count = 0;
   double* columns = nullptr;
 

@@ -62,6 +62,14 @@ long double exactly(Number number) {
   return std::visit([](auto value) { return static_cast<long double>(value); }, number.value());
 }
 
+const std::locale& with_commas() {
+  struct Thousands : std::numpunct<char> {
+    std::string do_grouping() const override { return "\3"; }
+  };
+  static const std::locale locale(std::locale::classic(), new Thousands);
+  return locale;
+}
+
 std::string to_text(Number number) {
   return std::visit([](auto value) { return fmt::format("{}", value); }, number.value());
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <locale>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ long double exactly(Number number);
 
 /// Text that reads back as the same value.
 std::string to_text(Number number);
+/// For fmt's {:L}, so that a report reads the same whatever the user's locale.
+const std::locale& with_commas();
 std::string type_name(DataType type);
 
 /// The form in which labels are compared: trimmed, with numbers written one way, so "+1.0" is "1".

@@ -61,9 +61,6 @@ struct Figure {
   }
 };
 
-// The linker must tell this Term from that of core/regression.hpp.
-inline namespace figure_terms {
-
 /// A row of the table, for code that reads a report's JSON document instead of its struct.
 struct Term {
   std::string path;  ///< The key, or several with "/" between them.
@@ -73,8 +70,6 @@ struct Term {
   Format format = Format::figure;
   bool lower_is_better = false;
 };
-
-}  // namespace figure_terms
 
 using Terms = std::vector<Term>;
 

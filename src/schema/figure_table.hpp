@@ -322,14 +322,14 @@ inline constexpr auto change_figures = std::to_array<Figure<Change>>({
     {.key = "mcc_change_ci", .member = &Change::mcc_change_ci, .needs = needs::bootstrap},
 });
 
-inline constexpr auto regression_figures = std::to_array<Figure<Regression>>({
-    {.key = "model", .member = &Regression::model},
-    {.key = "by", .member = &Regression::by},
-    {.key = "value", .member = &Regression::value},
-    {.key = "rows", .member = &Regression::rows},
-    {.key = "roc_auc_change", .member = &Regression::roc_auc_change},
-    {.key = "roc_auc_change_ci", .member = &Regression::roc_auc_change_ci},
-    {.key = "p_value_holm", .member = &Regression::p_value_holm},
+inline constexpr auto regression_figures = std::to_array<Figure<SliceRegression>>({
+    {.key = "model", .member = &SliceRegression::model},
+    {.key = "by", .member = &SliceRegression::by},
+    {.key = "value", .member = &SliceRegression::value},
+    {.key = "rows", .member = &SliceRegression::rows},
+    {.key = "roc_auc_change", .member = &SliceRegression::roc_auc_change},
+    {.key = "roc_auc_change_ci", .member = &SliceRegression::roc_auc_change_ci},
+    {.key = "p_value_holm", .member = &SliceRegression::p_value_holm},
 });
 
 inline constexpr auto compare_figures = std::to_array<Figure<CompareFigures>>({

@@ -3,23 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <locale>
 
 #include "platform/values.hpp"
 
 namespace scoresweep::detail::visual {
-namespace {
-
-/// A report reads the same whatever the user's locale.
-const std::locale& with_commas() {
-  struct Thousands : std::numpunct<char> {
-    std::string do_grouping() const override { return "\3"; }
-  };
-  static const std::locale locale(std::locale::classic(), new Thousands);
-  return locale;
-}
-
-}  // namespace
 
 std::string figure_text(Number figure) {
   if (!std::holds_alternative<double>(figure.value()))

@@ -60,7 +60,7 @@ void set_changes(CompareReport& report, const CompareOptions& options) {
     }
     slice.verdict = slice_verdict(slice, options);
   }
-  std::ranges::stable_sort(report.regressions, {}, &Regression::roc_auc_change);
+  std::ranges::stable_sort(report.regressions, {}, &SliceRegression::roc_auc_change);
   report.verdict = launch_verdict(report, options);
 }
 

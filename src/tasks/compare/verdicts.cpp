@@ -36,7 +36,7 @@ struct TestedDifference {
   }
 };
 
-/// Of a Change or a Regression.
+/// Of a Change or a SliceRegression.
 TestedDifference tested_change(const auto& change) {
   return {change.roc_auc_change, change.roc_auc_change_ci, change.p_value_holm};
 }
@@ -66,16 +66,16 @@ std::string standing_of(const Change& change, std::string_view rank, const Compa
 /// It follows the model's standing in the whole set.
 std::string standing_in_slices(const CompareReport& report, const Change& change, bool is_worse) {
   if (report.slices.empty()) return "";
-  const auto worse = std::ranges::count(report.regressions, change.model, &Regression::model);
+  const auto worse = std::ranges::count(report.regressions, change.model, &SliceRegression::model);
   if (worse > 0)
     return fmt::format(" overall, {} worse in {} of {} slices", is_worse ? "and" : "but", worse, report.slices.size());
   return is_worse ? " overall" : " overall, and is not shown to be worse in any slice";
 }
 
-std::string worst_regression(const std::vector<Regression>& regressions, double confidence) {
+std::string worst_regression(const std::vector<SliceRegression>& regressions, double confidence) {
   if (regressions.empty()) return "";
-  const Regression& worst = regressions.front();
-  return fmt::format(" The {} is in {}={} ({} rows), where the ROC AUC of {} changes by {}",
+  const SliceRegression& worst = regressions.front();
+  return fmt::format(with_commas(), " The {} is in {}={} ({:L} rows), where the ROC AUC of {} changes by {}",
                      regressions.size() > 1 ? fmt::format("worst of {} regressions", regressions.size()) : "regression",
                      clipped(worst.by), clipped(worst.value), worst.rows, clipped(worst.model),
                      change_in_words(tested_change(worst), true, confidence));

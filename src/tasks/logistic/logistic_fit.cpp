@@ -66,7 +66,7 @@ Coefficient coefficient_of(const std::string& name, double estimate, double erro
 }  // namespace
 
 struct Regression::Design {
-  std::vector<Term> terms{1};
+  std::vector<DesignTerm> terms{1};
   std::vector<std::string> names{"intercept"};
   std::vector<std::size_t> features{0};
 
@@ -122,7 +122,7 @@ Regression::Design Regression::design(LogisticReport& report) const {
 void Regression::for_each_newton_batch(const Design& design,
                                        const std::function<void(const std::int8_t*, const double*, Index)>& visit) {
   Processor& processor = workspace_.processors().front();
-  std::vector<Term> terms = design.terms;
+  std::vector<DesignTerm> terms = design.terms;
   const Index count = std::ssize(terms), width = WriteNewtonColumns::first_term + 2 * count;
   const Index most_rows = ceil_div(workspace_.batch_cells(), width);
   const ProcessorArray<double> columns(processor, most_rows * width);
@@ -130,7 +130,7 @@ void Regression::for_each_newton_batch(const Design& design,
     for (Index term = 1; term < count; ++term)
       terms[term].values = {row_block.columns[design.features[term]], DataType::f64};
     const auto* const codes = static_cast<const std::int8_t*>(row_block.columns.back());
-    const Term* const staged = processor.stage(terms.data(), count * Index{sizeof(Term)});
+    const DesignTerm* const staged = processor.stage(terms.data(), count * Index{sizeof(DesignTerm)});
     processor.backend().run({WriteNewtonColumns{row_block.rows, codes, staged, count, columns.data()}});
     visit(codes, columns.data(), row_block.rows);
   });
@@ -187,7 +187,7 @@ LogisticReport Regression::compute() {
 
   // The fit is of centred and scaled terms. The intercept of the raw ones is this combination of its coefficients.
   std::vector<double> mix(count);
-  std::ranges::transform(model.terms, mix.begin(), [](const Term& term) { return -term.centre * term.scale; });
+  std::ranges::transform(model.terms, mix.begin(), [](const DesignTerm& term) { return -term.centre * term.scale; });
   mix.front() = 1;
   double variance = 0;
   for (std::size_t cell = 0; cell < count * count; ++cell)
