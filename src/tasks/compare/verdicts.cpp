@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "platform/text.hpp"
+#include "platform/values.hpp"
 
 namespace scoresweep::detail {
 namespace {
