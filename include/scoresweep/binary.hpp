@@ -15,6 +15,9 @@
 
 namespace scoresweep {
 
+/// What makes one row of a group.
+enum class GroupScore : std::uint8_t { none, max };
+
 struct BinaryOptions : Options {
   std::optional<std::string> positive;  ///< Needed unless the labels are an evident pair, such as 0 and 1.
   bool match_case = false;              ///< Labels that differ in letter case always stay apart.
@@ -25,7 +28,10 @@ struct BinaryOptions : Options {
   std::vector<CarriedThreshold> at_from;  ///< Operating points that come before those of `at`.
   /// The share of negatives that the model was trained on, as "0.1"; or as "NAME=0.1" for one model of several.
   std::vector<std::string> trained_negative_rate;
-  std::vector<int> top_k;  ///< Adds the figures of the first K rows of each group.
+  std::vector<int> top_k;               ///< Adds the figures of the first K rows of each group.
+  std::optional<std::string> negative;  ///< In place of `positive`: all other labels are positive.
+  std::optional<double> aupro;          ///< The largest false positive rate of AUPRO. Batches must be whole images.
+  GroupScore group_score = GroupScore::none;
 };
 
 /// Give `scores` or `predicted`, with `labels`; or `scores` with `positives` and `negatives`.
@@ -45,6 +51,7 @@ struct OperatingPoint : Rates {
   double net_benefit = undefined;
   Interval recall_at_cap_ci;       ///< For max-fpr. Unlike `recall_ci`, it allows for the choice of the threshold.
   Interval specificity_at_cap_ci;  ///< The same for min-recall.
+  std::optional<double> dcf;       ///< The normalised detection cost, for the rule of that name.
 };
 
 struct CalibrationBin {
@@ -99,6 +106,10 @@ struct BinaryFigures {
   std::vector<Decile> deciles;
   std::map<int, double> group_ndcg, group_recall, group_precision, group_hit_rate;  ///< For each of `top_k`.
   double group_mrr = undefined;
+  Interval eer_ci;
+  double aupro = undefined;
+  double group_score_roc_auc = undefined;
+  double group_score_average_precision = undefined;
 };
 
 using BinaryReport = Report<BinaryFigures>;

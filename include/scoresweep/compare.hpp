@@ -22,6 +22,7 @@ struct CompareBatch : BatchBase {
   ArrayView positives, negatives;
   ArrayView groups;
   ArrayView clusters;
+  std::vector<ArrayView> predicted;  ///< In place of `scores`: the hard predictions of each model.
 };
 
 struct ModelFigures : BinaryFigures {
@@ -79,6 +80,13 @@ struct SliceRegression {
   double p_value_holm = undefined;
 };
 
+/// A model's place among all, and how far chance could have moved it.
+struct Standing {
+  std::string name;
+  int best_rank = 0;
+  int worst_rank = 0;
+};
+
 /// docs/statistics.md defines each figure.
 struct CompareFigures {
   std::uint64_t rows = 0;
@@ -88,6 +96,7 @@ struct CompareFigures {
   std::string verdict;                       ///< On the two best models, or on the baseline and the best of the others.
   std::vector<Change> changes;               ///< With a baseline, one for each other model.
   std::vector<SliceRegression> regressions;  ///< Of the whole report, worst first.
+  std::vector<Standing> leaderboard;         ///< Best first.
 };
 
 using CompareReport = Report<CompareFigures>;

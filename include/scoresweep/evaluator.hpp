@@ -24,6 +24,9 @@ struct BatchBase {
   std::vector<ArrayView> where;  ///< The column of each condition in `Options::where`.
   /// In place of `where`, from a caller that has applied the conditions: how many rows it left out of this batch.
   std::optional<std::uint64_t> rows_filtered;
+  /// If not 0, the rows are the pixels of whole images of this shape, row by row. The weights, groups, clusters and
+  /// `by` arrays may then have one value for each image.
+  std::int64_t height = 0, width = 0;
 };
 
 namespace detail {

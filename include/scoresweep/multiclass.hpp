@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -20,6 +21,7 @@ struct MulticlassOptions : Options {
   std::vector<std::string> classes;
   std::vector<int> top_k;
   bool ovo = false;
+  std::vector<std::string> class_names;  ///< Names for the integer classes from 0. An empty one leaves the number.
 };
 
 /// Give `labels` with `scores`, `predicted` or both. Without `predicted`, the first highest score is the prediction.
@@ -29,6 +31,8 @@ struct MulticlassBatch : BatchBase {
   MatrixView scores;
   ArrayView predicted;
   MatrixView one_hot;  ///< In place of `labels`: a 0 or 1 for each class.
+  ArrayView groups;    ///< Ids, such as of images, that get a row each in the group table.
+  ArrayView clusters;  ///< Ids of rows that are not independent.
 };
 
 /// A cell of the confusion matrix. `actual` and `predicted` index the classes.
@@ -62,10 +66,27 @@ struct MulticlassFigures : PerClassFigures {
   double no_information_rate = undefined;
   double accuracy_p_value = undefined;
   Interval mcc_ci, macro_f1_ci;  ///< With `bootstrap`.
+  std::map<int, Interval> top_k_accuracy_ci;
+  Interval macro_jaccard_ci;        ///< With `bootstrap`.
+  std::uint64_t group_count = 0;    ///< 0 without groups.
+  std::uint64_t cluster_count = 0;  ///< 0 without clusters.
 };
 
 using MulticlassReport = Report<MulticlassFigures>;
 using MulticlassEvaluator = Evaluator<MulticlassOptions, MulticlassBatch, MulticlassFigures>;
+
+/// One group's figures.
+struct MulticlassGroupFigures {
+  std::string group;
+  Number rows;
+  double accuracy = undefined;
+  double macro_jaccard = undefined;  ///< Over the classes that the group has or is said to have.
+};
+
+using MulticlassGroupSink = std::function<void(std::span<const MulticlassGroupFigures>)>;
+
+/// Streams every group's figures: integer ids in ascending order, others in order of first appearance.
+void group_table(MulticlassEvaluator& evaluator, const MulticlassGroupSink& sink);
 
 /// Exact metrics from a score for each class.
 [[nodiscard]] MulticlassReport multiclass(ArrayView labels, MatrixView scores, const MulticlassOptions& options = {});

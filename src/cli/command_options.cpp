@@ -79,6 +79,10 @@ std::vector<Option> command_options(Arguments& a) {
 
       {.member = into("id", reading.id), .commands = command::reading, .heading = Heading::data, .shape = "COLUMN",
        .help = "Pair the rows of the data options' files by this column, not by position"},
+      {.member = into("pair_by", reading.pair_by), .commands = command::reading, .heading = Heading::data,
+       .shape = "order|name", .help = "Pair the files of folders or patterns in their order (the default), or by name"},
+      {.member = into("absent_mask", reading.absent_mask), .commands = command::two_classes, .heading = Heading::data,
+       .shape = "error|negative", .help = "Stop at a score map that has no mask (the default), or take it as all negative"},
       {.member = into("class_axis", reading.class_axis), .commands = command::many_classes, .heading = Heading::data,
        .shape = "A", .help = "The axis of an array that holds the classes, from 0, or back from -1, the default",
        .bounds = {-64, 63}},

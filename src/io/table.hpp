@@ -76,7 +76,11 @@ struct TableOptions {
   Index memory = 1 << 30;  ///< The whole job's budget, most of which the evaluator needs.
   std::string scratch;     ///< The folder to spill to; empty for the default.
   TextOptions text;
-  std::string id;                  ///< The column that pairs the rows of different files; empty to pair by position.
+  std::string id;  ///< The column that pairs the rows of different files; empty to pair by position.
+  enum class PairBy : std::uint8_t { order, name } pair_by = PairBy::order;
+  enum class AbsentMask : std::uint8_t { error, negative } absent_mask = AbsentMask::error;
+  std::string negative = "0";      ///< The label of an absent mask's pixels.
+  bool whole_images = false;       ///< Whether each batch must be whole images of one shape.
   std::vector<std::string> where;  ///< The conditions that a row must meet to be given.
 
   // Dataset sets these.

@@ -31,7 +31,7 @@ namespace needs {
 inline constexpr unsigned rows = 1U << 0;  ///< As opposed to a table of counts.
 inline constexpr unsigned ranking = 1U << 1, calibration = 1U << 2, bootstrap = 1U << 3, partial_auc = 1U << 4,
                           groups = 1U << 5, clusters = 1U << 6, class_thresholds = 1U << 7, top_k = 1U << 8,
-                          models = 1U << 9;
+                          models = 1U << 9, aupro = 1U << 10, group_score = 1U << 11;
 }  // namespace needs
 
 /// A key of a report, and the member of the public struct `Of` that holds its value.

@@ -106,6 +106,8 @@ inline constexpr auto operating_point_figures = std::to_array<Figure<OperatingPo
      .meaning = "True positives for each row, less false positives weighed by the odds of the threshold."},
     {.key = "recall_at_cap_ci", .member = &OperatingPoint::recall_at_cap_ci},
     {.key = "specificity_at_cap_ci", .member = &OperatingPoint::specificity_at_cap_ci},
+    {.key = "dcf", .member = &OperatingPoint::dcf, .section = Section::rates, .label = "Detection cost (minDCF)",
+     .brief = "minDCF", .meaning = "The expected cost of the errors, over that of the best fixed answer; lower is better."},
 });
 
 inline constexpr auto binary_figures = std::to_array<Figure<BinaryFigures>>({
@@ -147,6 +149,15 @@ inline constexpr auto binary_figures = std::to_array<Figure<BinaryFigures>>({
     {.key = "eer", .member = &BinaryFigures::eer, .needs = needs::ranking, .section = Section::ranking,
      .label = "Equal error rate", .brief = "EER",
      .meaning = "The error rate where misses and false alarms are equally likely; lower is better."},
+    {.key = "eer_ci", .member = &BinaryFigures::eer_ci, .needs = needs::ranking},
+    {.key = "aupro", .member = &BinaryFigures::aupro, .needs = needs::ranking | needs::aupro, .section = Section::ranking,
+     .label = "AUPRO", .meaning = "The mean share of each defect that is found, over the false positive rates asked for."},
+    {.key = "group_score_roc_auc", .member = &BinaryFigures::group_score_roc_auc,
+     .needs = needs::ranking | needs::group_score, .section = Section::ranking, .label = "ROC AUC of the groups",
+     .meaning = "The AUC when each group, such as an image, is one row with its highest score."},
+    {.key = "group_score_average_precision", .member = &BinaryFigures::group_score_average_precision,
+     .needs = needs::ranking | needs::group_score, .section = Section::ranking, .label = "Average precision of the groups",
+     .meaning = "The average precision when each group is one row with its highest score."},
     {.key = "partial_auc", .member = &BinaryFigures::partial_auc, .needs = needs::ranking | needs::partial_auc,
      .section = Section::ranking, .label = "Partial AUC",
      .meaning = "The ROC area up to the false positive rate asked for."},
@@ -385,6 +396,14 @@ inline constexpr auto confusion_figures = std::to_array<Figure<ConfusionCell>>({
     {.key = "actual", .type = "str", .label = "Actual", .format = Format::text},
     {.key = "predicted", .type = "str", .label = "Predicted", .format = Format::text},
     {.key = "count", .member = &ConfusionCell::count},
+});
+
+/// The columns of its group table.
+inline constexpr auto multiclass_group_figures = std::to_array<Figure<MulticlassGroupFigures>>({
+    {.key = "group", .member = &MulticlassGroupFigures::group},
+    {.key = "rows", .member = &MulticlassGroupFigures::rows},
+    {.key = "accuracy", .member = &MulticlassGroupFigures::accuracy},
+    {.key = "macro_jaccard", .member = &MulticlassGroupFigures::macro_jaccard},
 });
 
 inline constexpr auto multiclass_figures = std::to_array<Figure<MulticlassFigures>>({

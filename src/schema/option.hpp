@@ -30,8 +30,9 @@ inline constexpr Commands reporting = ranking | confusion | binomial | logistic 
 }  // namespace command
 
 /// Any public struct of options.
-using AnyOptions = std::variant<RateOptions*, Resources*, BinaryOptions*, MulticlassOptions*, MultilabelOptions*,
-                                CompareOptions*, LogisticOptions*, BinomialOptions*, SelftestOptions*>;
+using AnyOptions =
+    std::variant<RateOptions*, Resources*, BinaryOptions*, MulticlassOptions*, MultilabelOptions*, CompareOptions*,
+                 MulticlassCompareOptions*, LogisticOptions*, BinomialOptions*, SelftestOptions*>;
 
 /// An option's values as they are typed. A flag has none.
 using Words = std::vector<std::string>;

@@ -53,6 +53,13 @@ std::span<const Option> option_table() {
       {.member = MEMBER(positive), .commands = command::two_classes | command::logistic, .heading = Heading::data,
        .shape = "V", .help = "The positive label; all others are negative", .meaning = Meaning::label,
        .saved = command::two_classes, .must_agree = true},
+      {.member = MEMBER(negative), .commands = command::two_classes, .heading = Heading::data, .shape = "V",
+       .help = "The negative label; all others are positive", .meaning = Meaning::label, .saved = command::two_classes,
+       .must_agree = true},
+      {.member = MEMBER(class_names), .commands = command::multiclass | command::compare | command::merge,
+       .heading = Heading::data, .shape = "A,B,...|FILE",
+       .help = "Names for the integer classes from 0, or a file with a name on each line", .values = Values::commas,
+       .meaning = Meaning::label, .saved = command::multiclass},
       {.member = MEMBER(match_case), .commands = command::two_classes, .heading = Heading::data,
        .help = "Always keep labels apart that differ in letter case", .saved = command::two_classes,
        .must_agree = true},
@@ -104,8 +111,8 @@ std::span<const Option> option_table() {
        .saved = command::many_classes},
       {.member = MEMBER(at), .commands = command::two_classes | command::multilabel | command::merge,
        .heading = Heading::figures, .shape = "RULE",
-       .help = "Report the rates at the threshold that RULE chooses: threshold=T, max-fpr=X, min-recall=X, "
-               "min-precision=X, top=K, top=P%, cost=FP:FN, best-f1, best-fbeta, best-youden or best-mcc. Repeatable "
+       .help = "Report the rates at the threshold that RULE chooses: threshold=T, max-fpr=X, min-specificity=X, min-recall=X, "
+               "min-precision=X, top=K, top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, best-youden or best-mcc. Repeatable "
        "for two classes", .values = Values::repeated, .saved = command::multilabel},
       {.member = MEMBER(partial_auc), .commands = command::two_classes | command::merge, .heading = Heading::figures,
        .shape = "MAX_FPR", .help = "Add the ROC area up to this false positive rate", .bounds = {1e-30, 1}},
@@ -116,6 +123,12 @@ std::span<const Option> option_table() {
        .values = Values::commas, .bounds = {1}, .saved = command::two_classes | command::multiclass},
       {.member = MEMBER(min_slice_rows), .commands = command::ranking, .heading = Heading::figures, .shape = "N",
        .help = "Leave out the slices with fewer rows, and count them", .bounds = {0}},
+      {.member = MEMBER(aupro), .commands = command::two_classes | command::merge, .heading = Heading::figures,
+       .shape = "MAX_FPR", .help = "Add the area under the per-region overlap curve of images, up to this rate",
+       .bounds = {1e-30, 1}, .saved = command::two_classes},
+      {.member = MEMBER(group_score), .commands = command::two_classes | command::merge, .heading = Heading::figures,
+       .shape = "none|max", .help = "Add the ROC AUC and average precision of the groups, each by its highest score",
+       .saved = command::two_classes},
       {.member = MEMBER(ovo), .commands = command::multiclass | command::merge, .heading = Heading::figures,
        .help = "Add the one-vs-one ROC AUC", .saved = command::multiclass},
 

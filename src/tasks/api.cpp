@@ -20,10 +20,13 @@ detail::Chunk chunk_of(const Batch& batch) {
   detail::Chunk chunk;
   chunk[Role::labels] = batch.labels;
   if constexpr (std::is_same_v<Batch, CompareBatch>) {
-    chunk.other_models = std::max<std::size_t>(batch.scores.size(), 1) - 1;
+    if (!batch.scores.empty() && !batch.predicted.empty()) throw InputError("give scores or predicted, not both");
+    chunk.other_models = std::max<std::size_t>(batch.scores.size() + batch.predicted.size(), 1) - 1;
     chunk.fields.resize(chunk.first_by());
     for (std::size_t model = 0; model < batch.scores.size(); ++model)
       chunk[Role::of_model(model)] = batch.scores[model];
+    for (std::size_t model = 0; model < batch.predicted.size(); ++model)
+      chunk[model == 0 ? std::size_t{Role::predicted} : Role::of_model(model)] = batch.predicted[model];
   } else {
     chunk[Role::scores] = batch.scores;
   }
@@ -32,10 +35,12 @@ detail::Chunk chunk_of(const Batch& batch) {
     if (batch.one_hot.values.size > 0) chunk[Role::labels] = batch.one_hot;
   }
   chunk[Role::weights] = batch.weights;
-  if constexpr (requires { batch.predicted; }) chunk[Role::predicted] = batch.predicted;
-  if constexpr (requires { batch.groups; }) {
+  if constexpr (requires { ArrayView(batch.predicted); }) chunk[Role::predicted] = batch.predicted;
+  if constexpr (requires { batch.positives; }) {
     chunk[Role::positives] = batch.positives;
     chunk[Role::negatives] = batch.negatives;
+  }
+  if constexpr (requires { batch.groups; }) {
     chunk[Role::groups] = batch.groups;
     chunk[Role::clusters] = batch.clusters;
   }
