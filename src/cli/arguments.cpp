@@ -133,6 +133,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     if (given != nullptr && given->commands == option.commands) set_option(option, option.member.in({}), given->words);
   }
   arguments.apply(&arguments.options);
+  if (!arguments.data.predicting_models.empty()) arguments.data.models = arguments.data.predicting_models;
   if (!arguments.at_from.empty()) arguments.at_from_report = std::make_shared<Document>(read_report(arguments.at_from));
   return arguments;
 }

@@ -18,6 +18,7 @@ struct DataArguments {
   std::vector<std::string> files;
   std::string score, label, predicted, weight, positives, negatives, group, cluster;
   std::vector<std::string> models;  ///< For compare, each [NAME=]SCORE.
+  std::vector<std::string> predicting_models;
   TableOptions reading;
 };
 

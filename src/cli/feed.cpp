@@ -40,7 +40,9 @@ std::vector<Request> requests_of(const Arguments& arguments) {
   std::vector<Request> requests;
   requests.reserve(data.models.size());
   for (const std::string& model : data.models)
-    requests.push_back({"--score", split_model(model).second, Kind::number, Arity::one_or_two});
+    requests.push_back(data.predicting_models.empty()
+                           ? Request{"--score", split_model(model).second, Kind::number, Arity::one_or_two}
+                           : Request{"--predicted", split_model(model).second, Kind::text});
   const bool guesses_predictions = arguments.command == "multiclass" && data.score.empty();
   if (!data.score.empty() || (data.predicted.empty() && !guesses_predictions && !compares)) {
     requests.push_back({"--score", data.score, Kind::number, binary ? Arity::one_or_two : Arity::many, {}});
@@ -83,6 +85,8 @@ TableOptions table_options(const Arguments& arguments) {
   options.memory = budget;
   options.scratch = arguments.options.scratch;
   options.where = arguments.options.where;
+  options.whole_images = arguments.options.aupro.has_value();
+  options.negative = arguments.options.negative.value_or(options.negative);
   return options;
 }
 
@@ -320,8 +324,15 @@ void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
     std::vector<ArrayView> scores(columns.size());
     for (std::size_t model = 0; model < columns.size(); ++model)
       scores[model] = scores_of(views, model, columns[model], storage[model]);
-    evaluator.update({base, of("--label").values, scores, of("--positives").values, of("--negatives").values,
-                      of("--group").values, of("--cluster").values});
+    CompareBatch batch{base,
+                       of("--label").values,
+                       scores,
+                       of("--positives").values,
+                       of("--negatives").values,
+                       of("--group").values,
+                       of("--cluster").values};
+    if (find("--predicted")) std::swap(batch.scores, batch.predicted);
+    evaluator.update(batch);
   });
 }
 
@@ -329,6 +340,8 @@ void Feed::run(MulticlassEvaluator& evaluator, Progress& progress) {
   for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& /*views*/) {
     MulticlassBatch batch{base, of("--label").values, of("--score"), of("--predicted").values};
     if (of("--label").columns > 1) batch = {base, {}, batch.scores, batch.predicted, of("--label")};
+    batch.groups = of("--group").values;
+    batch.clusters = of("--cluster").values;
     evaluator.update(batch);
   });
 }

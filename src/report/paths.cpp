@@ -20,7 +20,8 @@ struct NamedList {
 constexpr NamedList named_lists[] = {{"slices", "by", "=", "value"}, {"gaps", "by", ",", "model"},
                                      {"pairs", "a", ",", "b"},       {"models", "name"},
                                      {"changes", "model"},           {"per_class", "class"},
-                                     {"operating_points", "rule"},   {"coefficients", "name"}};
+                                     {"operating_points", "rule"},   {"coefficients", "name"},
+                                     {"leaderboard", "name"}};
 
 const NamedList* named_list(const Document& parent, std::string_view key) {
   const auto* const found = std::ranges::find(named_lists, key, &NamedList::key);

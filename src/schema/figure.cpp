@@ -64,6 +64,7 @@ struct TaskRecords {
 
 constexpr TaskRecords task_records[] = {{"binary", "BinaryFigures", "BinarySlice"},
                                         {"compare", "CompareFigures", "CompareSlice"},
+                                        {multiclass_compare_task, "MulticlassCompareFigures", "MulticlassCompareSlice"},
                                         {"multiclass", "MulticlassFigures", "MulticlassSlice"},
                                         {"multilabel", "MultilabelFigures", "MultilabelSlice"},
                                         {"logistic", "LogisticFigures"}};
@@ -88,6 +89,7 @@ const std::vector<Record>& records() {
       {"Pair", "Figures", terms_from(pair_figures)},
       {"Change", "Figures", terms_from(change_figures)},
       {"Regression", "Figures", terms_from(regression_figures)},
+      {"Standing", "Figures", terms_from(standing_figures)},
       {"CompareFigures", "Figures", terms_from(compare_figures)},
       {"ClassFigures", "Rates", terms_from(class_figures)},
       {"Averages", "Figures", terms_from(average_figures)},
@@ -95,6 +97,9 @@ const std::vector<Record>& records() {
       {"Confusion", "Figures", terms_from(confusion_figures)},
       {"OneVsOne", "Figures", terms_from(one_vs_one_figures)},
       {"MulticlassFigures", "PerClassFigures", terms_from(multiclass_figures)},
+      {"MulticlassModel", "MulticlassFigures", terms_from(multiclass_model_figures)},
+      {"MulticlassPair", "Figures", terms_from(multiclass_pair_figures)},
+      {"MulticlassCompareFigures", "Figures", terms_from(multiclass_compare_figures)},
       {"MultilabelFigures", "PerClassFigures", terms_from(multilabel_figures)},
       {"Slice", "Figures", terms_from(slice_figures)},
       {"Gap", "Figures", terms_from(gap_figures)},
@@ -103,6 +108,7 @@ const std::vector<Record>& records() {
       {"BinarySlice", "Slice, BinaryFigures"},
       {"CompareSlice", "Slice, CompareFigures"},
       {"MulticlassSlice", "Slice, MulticlassFigures"},
+      {"MulticlassCompareSlice", "Slice, MulticlassCompareFigures"},
       {"MultilabelSlice", "Slice, MultilabelFigures"},
       {"Coefficient", "Figures", terms_from(coefficient_figures)},
       {"LogisticFigures", "Figures", terms_from(logistic_figures)},
@@ -134,6 +140,7 @@ Terms terms_of_report(std::string_view task) {
   if (own.task.empty()) return {};
   Terms terms = terms_of_record(own.figures);
   if (task == "compare") append(terms, terms_from(baseline_figures));
+  if (task == multiclass_compare_task) append(terms, terms_from(multiclass_compare_report_figures));
   if (task == "binary" || task == "compare") append(terms, terms_from(two_class_report_figures));
   if (!own.slice.empty()) append(terms, terms_from(sliced_report_figures));
   append(terms, terms_from(report_figures));
@@ -142,7 +149,9 @@ Terms terms_of_report(std::string_view task) {
 
 Terms terms_of_items(std::string_view task, std::string_view key) {
   constexpr std::string_view list = "list[";
-  const std::string_view type = type_of_key(key);
+  const Terms own = terms_of_report(task);
+  const auto found = std::ranges::find(own, key, &Term::path);
+  const std::string_view type = found == own.end() ? type_of_key(key) : found->type;
   if (!type.starts_with(list)) return {};
   const std::string_view item = type.substr(list.size(), type.find(']') - list.size());
   return terms_of_record(item == "Slice" ? records_of(task).slice : item);
@@ -156,6 +165,7 @@ std::string_view type_of_key(std::string_view key) {
     };
     for (const Record& record : records()) add(record.terms);
     add(terms_of_report("compare"));
+    add(terms_of_report(multiclass_compare_task));
     return types;
   }();
   const auto found = all.find(key);

@@ -83,6 +83,9 @@ struct Record {
 /// Every kind, each after its bases.
 const std::vector<Record>& records();
 
+/// What the functions below call a comparison of K-class models. Its report's `task` is "compare", as its command is.
+inline constexpr std::string_view multiclass_compare_task = "multiclass_compare";
+
 /// Those of a kind of object, with its bases'. Any other type has none.
 Terms terms_of_record(std::string_view name);
 /// The keys at the top of the report of a task that reads rows. Any other task has none.

@@ -343,10 +343,19 @@ inline constexpr auto regression_figures = std::to_array<Figure<SliceRegression>
     {.key = "p_value_holm", .member = &SliceRegression::p_value_holm},
 });
 
+inline constexpr auto standing_figures = std::to_array<Figure<Standing>>({
+    {.key = "name", .member = &Standing::name},
+    {.key = "best_rank", .member = &Standing::best_rank, .label = "Best rank",
+     .meaning = "One more than the number of models that are significantly better.", .format = Format::count},
+    {.key = "worst_rank", .member = &Standing::worst_rank, .label = "Worst rank",
+     .meaning = "The number of models, less those that are significantly worse.", .format = Format::count},
+});
+
 inline constexpr auto compare_figures = std::to_array<Figure<CompareFigures>>({
     {.key = "rows", .member = &CompareFigures::rows},
     {.key = "rows_dropped", .member = &CompareFigures::rows_dropped},
     {.key = "verdict", .member = &CompareFigures::verdict},
+    {.key = "leaderboard", .type = "list[Standing]"},
     {.key = "models", .type = "list[Model]"},
     {.key = "pairs", .type = "list[Pair]"},
     {.key = "changes", .type = "list[Change]"},
@@ -373,6 +382,7 @@ inline constexpr auto average_figures = std::to_array<Figure<Averages>>({
     {.key = "roc_auc", .member = &Averages::roc_auc, .needs = needs::ranking},
     {.key = "average_precision", .member = &Averages::average_precision, .needs = needs::ranking},
     {.key = "f1_ci", .type = "Interval"},
+    {.key = "jaccard_ci", .type = "Interval"},
 });
 
 inline constexpr auto sample_average_figures = std::to_array<Figure<SampleAverages>>({
@@ -424,10 +434,46 @@ inline constexpr auto multiclass_figures = std::to_array<Figure<MulticlassFigure
      .section = Section::overall},
     {.key = "brier", .member = &MulticlassFigures::brier, .needs = needs::calibration, .section = Section::overall},
     {.key = "ece", .member = &MulticlassFigures::ece, .needs = needs::calibration, .section = Section::overall},
+    {.key = "group_count", .member = &MulticlassFigures::group_count, .needs = needs::groups},
+    {.key = "cluster_count", .member = &MulticlassFigures::cluster_count, .needs = needs::clusters},
     {.key = "top_k_accuracy", .type = "dict[int, float]"},
+    {.key = "top_k_accuracy_ci", .type = "dict[int, Interval]"},
     {.key = "ovo", .type = "OneVsOne"},
     {.key = "top_confusions", .type = "list[Confusion]"},
     {.key = "confusion_matrix", .type = "NDArray[Any] | None"},
+});
+
+inline constexpr auto multiclass_model_figures = std::to_array<Figure<MulticlassModelFigures>>({
+    {.key = "name", .member = &MulticlassModelFigures::name},
+});
+
+inline constexpr auto multiclass_pair_figures = std::to_array<Figure<MulticlassPairFigures>>({
+    {.key = "a", .member = &MulticlassPairFigures::a},
+    {.key = "b", .member = &MulticlassPairFigures::b},
+    {.key = "accuracy_difference", .member = &MulticlassPairFigures::accuracy_difference,
+     .label = "Difference in accuracy", .brief = "Accuracy difference",
+     .meaning = "The first model's accuracy minus the second's."},
+    {.key = "accuracy_difference_ci", .member = &MulticlassPairFigures::accuracy_difference_ci},
+    {.key = "mcnemar_p_value", .member = &MulticlassPairFigures::mcnemar_p_value},
+    {.key = "mcnemar_p_value_holm", .member = &MulticlassPairFigures::mcnemar_p_value_holm,
+     .label = "McNemar's p-value, corrected", .brief = "Holm p",
+     .meaning = "McNemar's p-value, corrected for the number of pairs.", .format = Format::p_value},
+    {.key = "log_loss_difference", .member = &MulticlassPairFigures::log_loss_difference},
+    {.key = "log_loss_difference_ci", .member = &MulticlassPairFigures::log_loss_difference_ci},
+    {.key = "macro_f1_difference", .member = &MulticlassPairFigures::macro_f1_difference,
+     .label = "Difference in macro F1", .brief = "Macro F1 difference",
+     .meaning = "The first model's macro F1 minus the second's."},
+    {.key = "top_k_accuracy_difference", .type = "dict[int, float]"},
+    {.key = "top_k_accuracy_difference_ci", .type = "dict[int, Interval]"},
+});
+
+inline constexpr auto multiclass_compare_figures = std::to_array<Figure<MulticlassCompareFigures>>({
+    {.key = "rows", .member = &MulticlassCompareFigures::rows},
+    {.key = "rows_dropped", .member = &MulticlassCompareFigures::rows_dropped},
+    {.key = "verdict", .member = &MulticlassCompareFigures::verdict},
+    {.key = "leaderboard", .type = "list[Standing]"},
+    {.key = "models", .type = "list[MulticlassModel]"},
+    {.key = "pairs", .type = "list[MulticlassPair]"},
 });
 
 inline constexpr auto one_vs_one_figures = std::to_array<Figure<OneVsOne>>({
@@ -508,6 +554,11 @@ inline constexpr auto two_class_report_figures = std::to_array<Figure<KeysOnly>>
 inline constexpr auto baseline_figures = std::to_array<Figure<KeysOnly>>({
     {.key = "baseline", .type = "str"},
     {.key = "regressions", .type = "list[Regression]"},
+});
+
+inline constexpr auto multiclass_compare_report_figures = std::to_array<Figure<KeysOnly>>({
+    {.key = "compared_task", .type = "str"},
+    {.key = "baseline", .type = "str"},
 });
 
 inline constexpr auto coefficient_figures = std::to_array<Figure<Coefficient>>({

@@ -105,6 +105,10 @@ void put_by_k(Document& out, const char* key, const std::map<int, double>& figur
   for (const auto& [k, figure] : figures) out[key][std::to_string(k)] = document_of(figure);
 }
 
+void put_by_k(Document& out, const char* key, const std::map<int, Interval>& intervals) {
+  for (const auto& [k, interval] : intervals) out[key][std::to_string(k)] = interval_document(interval);
+}
+
 void put_figures(Document& out, const BinaryFigures& f, Scope scope) {
   put(out, binary_figures, f,
       scope.with(needs::groups, f.group_count > 0)
@@ -126,6 +130,7 @@ void put_figures(Document& out, const BinaryFigures& f, Scope scope) {
 
 void put_figures(Document& out, const CompareFigures& f, Scope scope) {
   put(out, compare_figures, f, scope);
+  out["leaderboard"] = list_of(f.leaderboard, standing_figures);
   out["models"] = list_of(f.models, [&](Document& one, const ModelFigures& model) {
     put(one, model_figures, model);
     put_figures(one, model, {scope.has, model.score_type});
@@ -135,10 +140,13 @@ void put_figures(Document& out, const CompareFigures& f, Scope scope) {
   if (!f.changes.empty()) out["changes"] = list_of(f.changes, change_figures, scope);
 }
 
-void put_classes(Document& out, const PerClassFigures& f, Scope scope) {
+void put_averages(Document& out, const PerClassFigures& f, Scope scope) {
   put(out["macro"], average_figures, f.macro, scope);
   put(out["weighted"], average_figures, f.weighted, scope);
   put(out["micro"], average_figures, f.micro, scope);
+}
+
+void put_classes(Document& out, const PerClassFigures& f, Scope scope) {
   out["per_class"] = list_of(f.per_class, [&](Document& one, const ClassFigures& figures) {
     put(one, class_figures, figures, scope);
     put(one, rate_figures, figures, scope);
@@ -162,13 +170,23 @@ Document dense_matrix_of(const MulticlassFigures& f) {
   return matrix;
 }
 
+/// All but what there is of each class.
+void put_overall(Document& out, const MulticlassFigures& f, Scope scope) {
+  put(out, multiclass_figures, f,
+      scope.with(needs::groups, f.group_count > 0).with(needs::clusters, f.cluster_count > 0));
+  put_by_k(out, "top_k_accuracy", f.top_k_accuracy);
+  put_by_k(out, "top_k_accuracy_ci", f.top_k_accuracy_ci);
+  if (f.ovo) put(out["ovo"], one_vs_one_figures, *f.ovo);
+  put_averages(out, f, scope);
+  if (!scope.meets(needs::bootstrap)) return;
+  out["macro"]["f1_ci"] = interval_document(f.macro_f1_ci);
+  out["macro"]["jaccard_ci"] = interval_document(f.macro_jaccard_ci);
+}
+
 void put_figures(Document& out, const MulticlassFigures& f, Scope scope) {
   put(out, per_class_figures, f, scope);
-  put(out, multiclass_figures, f, scope);
-  put_by_k(out, "top_k_accuracy", f.top_k_accuracy);
-  if (f.ovo) put(out["ovo"], one_vs_one_figures, *f.ovo);
+  put_overall(out, f, scope);
   put_classes(out, f, scope);
-  if (scope.meets(needs::bootstrap)) out["macro"]["f1_ci"] = interval_document(f.macro_f1_ci);
   out["top_confusions"] = list_of(f.top_confusions, [&](Document& one, const ConfusionCell& cell) {
     one["actual"] = f.classes[cell.actual];
     one["predicted"] = f.classes[cell.predicted];
@@ -177,21 +195,41 @@ void put_figures(Document& out, const MulticlassFigures& f, Scope scope) {
   out["confusion_matrix"] = dense_matrix_of(f);
 }
 
+/// The models' classes are left out: fifty confusion matrices of a thousand classes would bury the rest.
+void put_figures(Document& out, const MulticlassCompareFigures& f, Scope scope) {
+  put(out, multiclass_compare_figures, f, scope);
+  out["leaderboard"] = list_of(f.leaderboard, standing_figures);
+  out["models"] = list_of(f.models, [&](Document& one, const MulticlassModelFigures& model) {
+    put(one, multiclass_model_figures, model);
+    put_overall(one, model, {scope.has & ~needs::ranking});
+  });
+  out["pairs"] = list_of(f.pairs, [&](Document& one, const MulticlassPairFigures& pair) {
+    put(one, multiclass_pair_figures, pair, scope);
+    put_by_k(one, "top_k_accuracy_difference", pair.top_k_accuracy_difference);
+    put_by_k(one, "top_k_accuracy_difference_ci", pair.top_k_accuracy_difference_ci);
+  });
+}
+
 void put_figures(Document& out, const MultilabelFigures& f, Scope scope) {
   put(out, per_class_figures, f, scope);
   put(out, multilabel_figures, f, scope);
   put(out["samples"], sample_average_figures, f.samples);
+  put_averages(out, f, scope);
   put_classes(out, f, scope.with(needs::class_thresholds));
 }
 
-template <class Figures>
-Document report_document(const char* task, const Report<Figures>& report, const Options& options,
-                         bool has_partial_auc = false) {
-  const Scope scope = Scope{scope_of(options).has | needs::rows, report.score_type}
-                          .with(needs::ranking, options.only.ranking)
-                          .with(needs::calibration, options.only.calibration)
-                          .with(needs::partial_auc, has_partial_auc);
+template <class Figures, class TaskOptions>
+Document report_document(const char* task, const Report<Figures>& report, const TaskOptions& options) {
+  Scope scope = Scope{scope_of(options).has | needs::rows, report.score_type}
+                    .with(needs::ranking, options.only.ranking)
+                    .with(needs::calibration, options.only.calibration);
+  if constexpr (std::is_base_of_v<BinaryOptions, TaskOptions>) {
+    scope = scope.with(needs::partial_auc, options.partial_auc.has_value())
+                .with(needs::aupro, options.aupro.has_value())
+                .with(needs::group_score, options.group_score != GroupScore::none);
+  }
   Document out = start_document(task);
+  if constexpr (std::is_same_v<Figures, MulticlassCompareFigures>) out["compared_task"] = "multiclass";
   out["confidence"] = options.confidence;
   put_figures(out, report, scope);
   if (!options.where.empty()) {
@@ -270,14 +308,19 @@ double number_in(const Document& value) {
 }
 
 Document document_of(const BinaryReport& report, const BinaryOptions& options) {
-  return report_document("binary", report, options, options.partial_auc.has_value());
+  return report_document("binary", report, options);
 }
 Document document_of(const CompareReport& report, const CompareOptions& options) {
-  Document out = report_document("compare", report, options, options.partial_auc.has_value());
+  Document out = report_document("compare", report, options);
   if (options.baseline) {
     out["baseline"] = *options.baseline;
     out["regressions"] = list_of(report.regressions, regression_figures);
   }
+  return out;
+}
+Document document_of(const MulticlassCompareReport& report, const MulticlassCompareOptions& options) {
+  Document out = report_document("compare", report, options);
+  if (options.baseline) out["baseline"] = *options.baseline;
   return out;
 }
 Document document_of(const MulticlassReport& report, const MulticlassOptions& options) {

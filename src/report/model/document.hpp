@@ -22,6 +22,7 @@ Document document_of(const BinaryReport& report, const BinaryOptions& options);
 Document document_of(const MulticlassReport& report, const MulticlassOptions& options);
 Document document_of(const MultilabelReport& report, const MultilabelOptions& options);
 Document document_of(const CompareReport& report, const CompareOptions& options);
+Document document_of(const MulticlassCompareReport& report, const MulticlassCompareOptions& options);
 Document document_of(const BinomialReport& report);
 Document document_of(const LogisticReport& report, const LogisticOptions& options);
 Document document_of(const HistoryReport& report, const TrainingLog& log);
