@@ -19,7 +19,7 @@ template <class Batch>
 detail::Chunk chunk_of(const Batch& batch) {
   detail::Chunk chunk;
   chunk[Role::labels] = batch.labels;
-  if constexpr (std::is_same_v<Batch, CompareBatch>) {
+  if constexpr (requires { batch.scores.size(); }) {
     if (!batch.scores.empty() && !batch.predicted.empty()) throw InputError("give scores or predicted, not both");
     chunk.other_models = std::max<std::size_t>(batch.scores.size() + batch.predicted.size(), 1) - 1;
     chunk.fields.resize(chunk.first_by());
@@ -40,10 +40,8 @@ detail::Chunk chunk_of(const Batch& batch) {
     chunk[Role::positives] = batch.positives;
     chunk[Role::negatives] = batch.negatives;
   }
-  if constexpr (requires { batch.groups; }) {
-    chunk[Role::groups] = batch.groups;
-    chunk[Role::clusters] = batch.clusters;
-  }
+  if constexpr (requires { batch.groups; }) chunk[Role::groups] = batch.groups;
+  if constexpr (requires { batch.clusters; }) chunk[Role::clusters] = batch.clusters;
   chunk.fields.insert(chunk.fields.end(), batch.by.begin(), batch.by.end());
   return chunk;
 }
@@ -59,6 +57,14 @@ auto evaluate(TaskOptions options, std::int64_t rows, const Batch& batch) {
   TaskEvaluator evaluator(options);
   evaluator.update(batch);
   return evaluator.compute();
+}
+
+/// Numbers the models from 1, unless they have names.
+template <class TaskOptions>
+TaskOptions with_names(TaskOptions options, std::size_t models) {
+  if (!options.names.empty()) return options;
+  for (std::size_t model = 1; model <= models; ++model) options.names.push_back(std::to_string(model));
+  return options;
 }
 
 }  // namespace
@@ -148,6 +154,7 @@ auto Evaluator<TaskOptions, Batch, Figures>::load(const std::string& path) -> Ev
 template class Evaluator<BinaryOptions, BinaryBatch, BinaryFigures>;
 template class Evaluator<CompareOptions, CompareBatch, CompareFigures>;
 template class Evaluator<MulticlassOptions, MulticlassBatch, MulticlassFigures>;
+template class Evaluator<MulticlassCompareOptions, MulticlassCompareBatch, MulticlassCompareFigures>;
 template class Evaluator<MultilabelOptions, MultilabelBatch, MultilabelFigures>;
 
 BinaryEvaluator BinaryEvaluator::load(const std::string& path) {
@@ -169,10 +176,13 @@ void CompareEvaluator::group_table(std::int64_t model, const GroupSink& sink) {
 }
 
 CompareReport compare(ArrayView labels, const std::vector<ArrayView>& scores, const CompareOptions& options) {
-  CompareOptions named = options;
-  for (std::size_t model = 0; options.names.empty() && model < scores.size(); ++model)
-    named.names.push_back(std::to_string(model + 1));
-  return evaluate<CompareEvaluator>(named, labels.size, CompareBatch{{}, labels, scores});
+  return evaluate<CompareEvaluator>(with_names(options, scores.size()), labels.size, CompareBatch{{}, labels, scores});
+}
+
+MulticlassCompareReport compare(ArrayView labels, const std::vector<MatrixView>& scores,
+                                const MulticlassCompareOptions& options) {
+  return evaluate<MulticlassCompareEvaluator>(with_names(options, scores.size()), labels.size,
+                                              MulticlassCompareBatch{{}, labels, scores});
 }
 
 BinaryReport binary(ArrayView labels, ArrayView scores, const BinaryOptions& options) {

@@ -10,6 +10,8 @@ namespace {
 
 std::pair<const char*, Commands> task_of(AnyOptions options) {
   if (std::holds_alternative<CompareOptions*>(options)) return {"compare", command::compare};
+  if (std::holds_alternative<MulticlassCompareOptions*>(options))
+    return {"multiclass_compare", command::compare | command::multiclass};
   if (std::holds_alternative<MulticlassOptions*>(options)) return {"multiclass", command::multiclass};
   if (std::holds_alternative<MultilabelOptions*>(options)) return {"multilabel", command::multilabel};
   return {"binary", command::binary};

@@ -3,6 +3,7 @@
 
 #include "scoresweep/compare.hpp"
 #include "scoresweep/multiclass.hpp"
+#include "scoresweep/multiclass_compare.hpp"
 #include "scoresweep/multilabel.hpp"
 #include "tasks/task.hpp"
 
@@ -33,6 +34,7 @@ class ListReading : public Reporting<MultilabelFigures> {
 std::unique_ptr<Task> make_task(Workspace& workspace, const BinaryOptions& options);
 std::unique_ptr<Task> make_task(Workspace& workspace, const CompareOptions& options);
 std::unique_ptr<Reporting<MulticlassFigures>> make_task(Workspace& workspace, const MulticlassOptions& options);
+std::unique_ptr<Task> make_task(Workspace& workspace, const MulticlassCompareOptions& options);
 std::unique_ptr<ListReading> make_task(Workspace& workspace, const MultilabelOptions& options);
 
 }  // namespace scoresweep::detail

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <set>
 
 #include "schema/errors.hpp"
 #include "stats/distributions.hpp"
+#include "tasks/compare/merits.hpp"
 #include "tasks/compare/verdicts.hpp"
 #include "tasks/figures/uncertainty.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-constexpr std::size_t most_models = 100;
 constexpr Index outline_cells = 1000;  // the outline is then within 0.004 of the curve
 constexpr double least_lead = 0.005;
 
@@ -100,43 +99,40 @@ void set_drawn_differences(PairFigures& pair, const Replicates& a, const Replica
   pair.mcc_difference_ci = of_rate(pair.mcc_difference, &Rates::mcc);
 }
 
-/// The pair of the best model and the next.
-const PairFigures& leading_pair(const CompareFigures& figures, const std::vector<ModelPair>& pairs) {
-  const auto merit = [&](const ModelPair& pair) {
-    return figures.models[pair.first].roc_auc + figures.models[pair.second].roc_auc;
-  };
-  return figures.pairs[std::ranges::max_element(pairs, {}, merit) - pairs.begin()];
+/// All but what depends on the other pairs. `index` is the pair's place in `evidence`.
+PairFigures figures_of_pair(const CompareFigures& figures, ModelPair models, const Evidence& evidence,
+                            std::size_t index, double confidence) {
+  const ModelFigures &a = figures.models[models.first], &b = figures.models[models.second];
+  PairFigures pair{a.name, b.name, a.roc_auc - b.roc_auc};
+  pair.log_loss_difference = a.log_loss - b.log_loss;
+  pair.normalized_entropy_difference = a.normalized_entropy - b.normalized_entropy;
+  pair.average_precision_difference = a.average_precision - b.average_precision;
+  if (!a.operating_points.empty()) {
+    pair.f1_difference = a.operating_points.front().f1 - b.operating_points.front().f1;
+    pair.mcc_difference = a.operating_points.front().mcc - b.operating_points.front().mcc;
+  }
+  if (!evidence.group_differences.empty())
+    std::tie(pair.group_roc_auc_difference, pair.group_roc_auc_difference_ci) = evidence.group_differences[index];
+  if (!evidence.errors.empty())
+    set_tests(pair, a, b, evidence.errors[index], evidence.clustered || evidence.weighted, confidence);
+  return pair;
+}
+
+void note_crossing(PairFigures& pair, const CompareFigures& figures, ModelPair models, const Evidence& evidence) {
+  const RocOutline &a = evidence.curves[models.first], &b = evidence.curves[models.second];
+  const Counts<double> of_a = effective_rows(figures.models[models.first]),
+                       of_b = effective_rows(figures.models[models.second]);
+  const Counts<double> rows = of_a.positives < of_b.positives ? of_a : of_b;
+  const std::optional<double> ours = clearest_lead(a, b, rows), theirs = clearest_lead(b, a, rows);
+  if (!ours || !theirs) return;
+  pair.curves_cross = true;
+  pair.verdict += fmt::format(
+      " Their ROC curves cross, so neither wins everywhere: {} leads at a false positive rate of {:.2g}, and {} at "
+      "{:.2g}.",
+      clipped(pair.a), *ours, clipped(pair.b), *theirs);
 }
 
 }  // namespace
-
-void validate_models(const CompareOptions& options) {
-  const std::vector<std::string>& names = options.names;
-  if (names.size() < 2 || names.size() > most_models)
-    throw input_error(ErrorCode::bad_input, {},
-                      "compare takes from 2 to {} models (found {})\nGive <scores> once for each.", most_models,
-                      names.size());
-  std::set<std::string> seen;
-  for (const std::string& name : names) {
-    if (!seen.insert(name).second)
-      throw input_error(ErrorCode::bad_input, {}, "two models are named '{}'\nName them, as in <scores=NAME=COLUMN>.",
-                        clipped(name));
-  }
-  if (options.baseline && !seen.contains(*options.baseline))
-    throw input_error(ErrorCode::bad_option, {}, "<baseline={}> is not one of the models ({})",
-                      clipped(*options.baseline), listed(names));
-}
-
-std::vector<ModelPair> pairs_of(const CompareOptions& options) {
-  std::vector<ModelPair> pairs;
-  for (std::size_t a = 0; a < options.names.size(); ++a) {
-    for (std::size_t b = a + 1; b < options.names.size(); ++b) {
-      if (!options.baseline || options.baseline == options.names[a] || options.baseline == options.names[b])
-        pairs.emplace_back(a, b);
-    }
-  }
-  return pairs;
-}
 
 template <class WeightT>
 RocOutline outline_roc(Tally<WeightT>& tally) {
@@ -158,47 +154,36 @@ RocOutline outline_roc(Tally<WeightT>& tally) {
 SCORESWEEP_FOR_BOTH_WEIGHTS(outline_roc);
 
 void compare_models(CompareFigures& figures, const Evidence& evidence, const CompareOptions& options) {
-  const std::vector<ModelPair> pairs = pairs_of(options);
-  std::vector<double> p_values;
-  for (std::size_t index = 0; index < pairs.size(); ++index) {
-    const auto [first, second] = pairs[index];
-    const ModelFigures &a = figures.models[first], &b = figures.models[second];
-    PairFigures& pair = figures.pairs.emplace_back(PairFigures{a.name, b.name, a.roc_auc - b.roc_auc});
-    pair.log_loss_difference = a.log_loss - b.log_loss;
-    pair.normalized_entropy_difference = a.normalized_entropy - b.normalized_entropy;
-    pair.average_precision_difference = a.average_precision - b.average_precision;
-    if (!a.operating_points.empty()) {
-      pair.f1_difference = a.operating_points.front().f1 - b.operating_points.front().f1;
-      pair.mcc_difference = a.operating_points.front().mcc - b.operating_points.front().mcc;
-    }
-    if (!evidence.group_differences.empty())
-      std::tie(pair.group_roc_auc_difference, pair.group_roc_auc_difference_ci) = evidence.group_differences[index];
-    if (!evidence.errors.empty())
-      set_tests(pair, a, b, evidence.errors[index], evidence.clustered || evidence.weighted, options.confidence);
+  const Merit merit(figures);
+  std::vector<double> merits, all_p_values, listed_p_values;
+  for (const ModelFigures& model : figures.models) merits.push_back(merit.of(model));
+  std::vector<ModelPair> shown;
+  for (const ModelPair& models : pairs_of(options)) {
+    PairFigures pair = figures_of_pair(figures, models, evidence, all_p_values.size(), options.confidence);
+    all_p_values.push_back(merit.p_value(pair));
+    if (!is_listed(pair, options.baseline)) continue;
     if (!evidence.replicates.empty())
-      set_drawn_differences(pair, evidence.replicates[first], evidence.replicates[second], evidence.weighted,
-                            options.confidence);
-    p_values.push_back(pair.delong_p_value);
+      set_drawn_differences(pair, evidence.replicates[models.first], evidence.replicates[models.second],
+                            evidence.weighted, options.confidence);
+    shown.push_back(models);
+    listed_p_values.push_back(all_p_values.back());
+    figures.pairs.push_back(std::move(pair));
   }
-  p_values = holm_corrected(p_values);
-  for (std::size_t index = 0; index < pairs.size(); ++index) {
+  figures.leaderboard = leaderboard_of(options.names, merits, all_p_values);
+
+  const std::vector<double> corrected = holm_corrected(listed_p_values);
+  for (std::size_t index = 0; index < shown.size(); ++index) {
     PairFigures& pair = figures.pairs[index];
-    pair.delong_p_value_holm = p_values[index];
-    pair.verdict = verdict_on(pair, pairs.size() > 1, options.confidence);
-    if (evidence.curves.empty()) continue;
-    const RocOutline &a = evidence.curves[pairs[index].first], &b = evidence.curves[pairs[index].second];
-    const Counts<double> of_a = effective_rows(figures.models[pairs[index].first]),
-                         of_b = effective_rows(figures.models[pairs[index].second]);
-    const Counts<double> rows = of_a.positives < of_b.positives ? of_a : of_b;
-    const std::optional<double> ours = clearest_lead(a, b, rows), theirs = clearest_lead(b, a, rows);
-    if (!ours || !theirs) continue;
-    pair.curves_cross = true;
-    pair.verdict += fmt::format(
-        " Their ROC curves cross, so neither wins everywhere: {} leads at a false positive rate of {:.2g}, and {} at "
-        "{:.2g}.",
-        clipped(pair.a), *ours, clipped(pair.b), *theirs);
+    if (!merit.is_accuracy) pair.delong_p_value_holm = corrected[index];
+    const TestedDifference difference{.merit = merit,
+                                      .size = merits[shown[index].first] - merits[shown[index].second],
+                                      .interval = pair.roc_auc_difference_ci,
+                                      .p_value = corrected[index]};
+    pair.verdict = verdict_on(pair, difference, shown.size() > 1, options.confidence);
+    if (!evidence.curves.empty()) note_crossing(pair, figures, shown[index], evidence);
   }
-  figures.verdict = leading_pair(figures, pairs).verdict;
+  const auto joint_merit = [&](const ModelPair& pair) { return merits[pair.first] + merits[pair.second]; };
+  figures.verdict = figures.pairs[std::ranges::max_element(shown, {}, joint_merit) - shown.begin()].verdict;
 }
 
 }  // namespace scoresweep::detail

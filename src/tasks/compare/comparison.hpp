@@ -7,10 +7,10 @@
 
 namespace scoresweep::detail {
 
-/// Throws InputError unless the names differ, are at least two, and include the baseline.
-void validate_models(const CompareOptions& options);
+inline void validate_models(const CompareOptions& options) { validate_models(options.names, options.baseline); }
 
-std::vector<ModelPair> pairs_of(const CompareOptions& options);
+/// The pairs that are tested. The ranks need them all, even where a baseline keeps some out of the report.
+inline std::vector<ModelPair> pairs_of(const CompareOptions& options) { return all_pairs(options.names.size()); }
 
 /// The corners of a ROC curve, in order, as the shares of positives and negatives that are selected.
 using RocOutline = std::vector<Counts<double>>;
@@ -28,7 +28,7 @@ struct Evidence {
   std::vector<std::pair<double, Interval>> group_differences;  ///< For each pair, if there are groups.
 };
 
-/// Sets `pairs` and `verdict`.
+/// Sets `pairs`, `leaderboard` and `verdict`.
 void compare_models(CompareFigures& figures, const Evidence& evidence, const CompareOptions& options);
 
 }  // namespace scoresweep::detail

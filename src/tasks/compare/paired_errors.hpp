@@ -3,11 +3,9 @@
 
 #include "tasks/binary/binary_figures.hpp"
 #include "tasks/binary/binary_rows.hpp"
+#include "tasks/compare/ranks.hpp"
 
 namespace scoresweep::detail {
-
-/// The models of a pair, by their places.
-using ModelPair = std::pair<std::size_t, std::size_t>;
 
 struct PairErrors {
   double roc_auc = undefined;
