@@ -12,12 +12,14 @@ enum class Goal : std::uint8_t {
   reach_recall,
   reach_weight,
   reach_share,
-  reach_equal_errors,
+  reach_fnr_bound,     ///< fpr reaches the bound on fnr that is `limit` standard deviations above it
+  reach_fpr_bound,     ///< fnr falls to the bound on fpr that is `limit` standard deviations below it
+  reach_equal_errors,  ///< fpr - fnr
   // The most recall within `limit`:
   recall_within_fpr,
   recall_within_precision,
   // The largest value:
-  youden,
+  youden,  ///< b recall - a fpr
   negated_youden,
   saving,  ///< b tp - a fp
   f_beta,  ///< with beta = a / b
@@ -42,6 +44,10 @@ SCORESWEEP_HOST_DEVICE inline Uint128 as_integer(Weight weight, Weight whole) {
   const auto upper = static_cast<std::uint64_t>(scaled);
   return (Uint128{upper} << 50) + static_cast<std::uint64_t>((scaled - static_cast<double>(upper)) * 0x1p50);
 }
+
+/// Kish's number of rows that count once and would tell as much as these.
+SCORESWEEP_HOST_DEVICE inline double kish_rows(Count rows) { return to_double(rows); }
+SCORESWEEP_HOST_DEVICE inline double kish_rows(Weight all) { return to_double(all) / all.squares * to_double(all); }
 
 /// A point of the curve, in integers.
 struct ExactPoint {
@@ -68,8 +74,8 @@ SCORESWEEP_HOST_DEVICE SCORESWEEP_OUT_OF_LINE inline int compare_merits(Search s
     return x_sign * compare(x_top * x_top * (wide(y_selected) * wide(all - y_selected)),
                             y_top * y_top * (wide(x_selected) * wide(all - x_selected)));
   }
-  const Wide<2> gain = wide(search.goal == Goal::saving ? search.b : total.fp);
-  const Wide<2> price = wide(search.goal == Goal::saving ? search.a : total.tp);
+  const Wide<3> gain = Wide<1>{{search.b}} * wide(search.goal == Goal::saving ? 1 : total.fp);
+  const Wide<3> price = Wide<1>{{search.a}} * wide(search.goal == Goal::saving ? 1 : total.tp);
   const int sign = compare(gain * wide(x.tp) + price * wide(y.fp), gain * wide(y.tp) + price * wide(x.fp));
   return search.goal == Goal::negated_youden ? -sign : sign;
 }
@@ -90,7 +96,9 @@ struct Searcher {
       case Goal::reach_recall: return tp / positives >= search.limit;
       case Goal::reach_weight: return to_double(point.both()) >= search.limit;
       case Goal::reach_share: return to_double(point.both()) / to_double(total.both()) >= search.limit;
-      case Goal::reach_equal_errors: return tp / positives + fp / negatives >= 1;
+      case Goal::reach_fnr_bound:
+      case Goal::reach_fpr_bound: return reaches_bound(1 - tp / positives, fp / negatives);
+      case Goal::reach_equal_errors: return tp / positives + fp / negatives >= 1 + search.limit;
       case Goal::recall_within_fpr: return fp / negatives <= search.limit;
       case Goal::recall_within_precision: return tp / (tp + fp) >= search.limit;
       case Goal::youden:
@@ -102,6 +110,17 @@ struct Searcher {
     return false;
   }
 
+  /// For the two goals that bound a rate. The bounds are Wilson's. A lower one is too high where errors are few, and so
+  /// is corrected for continuity, by half a row.
+  SCORESWEEP_HOST_DEVICE bool reaches_bound(double fnr, double fpr) const {
+    const bool of_fnr = search.goal == Goal::reach_fnr_bound;
+    const double z = search.limit, rows = of_fnr ? kish_rows(total.positives) : kish_rows(total.negatives);
+    const double bound = of_fnr ? fpr : fnr, half_row = of_fnr == (z < 0) ? 0.5 / rows : 0;
+    const double gap = fpr - fnr + (z < 0 ? half_row : -half_row);
+    const double excess = gap * gap * rows - z * z * bound * (1 - bound);
+    return z < 0 ? gap >= 0 || excess <= 0 : gap > 0 && excess >= 0;
+  }
+
   /// The sign of x's merit minus y's.
   SCORESWEEP_HOST_DEVICE int compare(const Point& x, const Point& y) const {
     if (search.takes_first()) return sign_of(y.both(), x.both());
@@ -109,7 +128,7 @@ struct Searcher {
 #ifndef __CUDA_ARCH__  // with few rows, the usual merits fit one word
     if constexpr (!is_weight<WeightT>) {
       const Count positives = total.positives, negatives = total.negatives;
-      if (total.both() >> 30 == 0 && search.goal <= Goal::negated_youden) {
+      if (total.both() >> 30 == 0 && search.goal <= Goal::negated_youden && search.a == search.b) {
         const int sign = sign_of(negatives * x.positives + positives * y.negatives,
                                  negatives * y.positives + positives * x.negatives);
         return search.goal == Goal::youden ? sign : -sign;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "platform/values.hpp"
@@ -14,9 +15,9 @@ std::string figure_text(Number figure) {
   const double number = figure, size = std::abs(number);
   if (std::isnan(number)) return dash;
   if (size >= 1e15 || (size > 0 && size < 0.001)) return fmt::format("{:.2e}", number);
-  // More digits where four would round a figure up to a perfect 1.
+  const double margin = std::min(size, 1 - size);
   int decimals = size < 100 ? 4 : 1;
-  while (size < 1 && decimals < 12 && 1 - size < 0.5 * std::pow(0.1, decimals)) ++decimals;
+  while (margin > 0 && decimals < 12 && margin * std::pow(10.0, decimals) < 99.5) ++decimals;
   return fmt::format(with_commas(), "{:.{}Lf}", number, decimals);
 }
 

@@ -8,7 +8,8 @@ namespace scoresweep::detail::visual {
 /// What an undefined number is shown as.
 inline constexpr const char* dash = "\u2013";
 
-/// An integer in full, with commas; anything else to four decimals.
+/// An integer in full, with commas; anything else to four decimals, or to as many more as give three digits of its
+/// distance from 0 or 1, so that a rate can be inverted: 0.00183, 1.83e-04, 0.99817.
 std::string figure_text(Number figure);
 /// The same with its sign, and with more decimals for a small one: +0.00027.
 std::string change_text(Number change);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tasks/binary/equal_errors.hpp"
 #include "tasks/figures/areas.hpp"
 #include "tasks/figures/calibration.hpp"
 #include "tasks/figures/uncertainty.hpp"
@@ -10,7 +11,12 @@
 namespace scoresweep::detail {
 namespace {
 
-enum RankingSearch : std::uint8_t { highest_gap, lowest_gap, equal_errors, first_decile };
+enum RankingSearch : std::uint8_t {
+  highest_gap,
+  lowest_gap,
+  first_for_eer,
+  first_decile = first_for_eer + eer_search_count
+};
 constexpr int deciles = 10;
 
 template <class WeightT>
@@ -29,10 +35,7 @@ void set_ranking(const SweepResult<WeightT>& result, const BinaryOptions& option
   const auto fpr = [&](const Counts<WeightT>& point) { return to_double(point.negatives) / negatives; };
   const Counts<WeightT> high = result.best(0, highest_gap).through, low = result.best(0, lowest_gap).through;
   figures.ks = std::max({recall(high) - fpr(high), fpr(low) - recall(low), 0.0});
-  const Step<WeightT>& crossing = result.best(0, equal_errors);
-  const Counts<WeightT> before = crossing.through - crossing.tied;
-  const double share = (1 - recall(before) - fpr(before)) / (recall(crossing.tied) + fpr(crossing.tied));
-  figures.eer = fpr(before) + clip_to_unit(share) * fpr(crossing.tied);
+  set_eer(result, first_for_eer, figures);
   if (const std::optional<double> most = options.partial_auc) {
     const double chance = *most * *most / 2;
     figures.partial_auc = sums.partial_area / positives / negatives;
@@ -80,7 +83,8 @@ std::vector<Table2x2<WeightT>> sweep_binary(Tally<WeightT>& tally, BinaryQuery& 
   SweepPlan plan{{tally.layout().codec, options.only.calibration ? query.link : Link::none,
                   options.partial_auc.value_or(0), query.correction()}};
   if (options.only.ranking) {
-    plan.searches = {{Goal::youden}, {Goal::negated_youden}, {Goal::reach_equal_errors}};
+    plan.searches = {{Goal::youden}, {Goal::negated_youden}};
+    for (const Search& search : eer_searches(options.confidence)) plan.searches.push_back(search);
     for (int decile = 1; decile <= deciles; ++decile)
       plan.searches.push_back({Goal::reach_share, static_cast<double>(decile) / deciles});
   }
@@ -123,6 +127,8 @@ std::vector<Table2x2<WeightT>> sweep_binary(Tally<WeightT>& tally, BinaryQuery& 
     const double odds = odds_of(choice->threshold, query.link, plan.codec.order()) * plan.correction.rate;
     figures.operating_points.push_back(
         {rates, query.rules[index].text, choice->threshold, net_benefit_of(rates, odds)});
+    if (const std::optional<DetectionCosts>& costs = query.rules[index].costs)
+      figures.operating_points.back().dcf = costs->normalized(rates.fnr, rates.fpr);
     tables.push_back({selected, total - selected});
   }
   return tables;

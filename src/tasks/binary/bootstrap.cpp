@@ -7,6 +7,7 @@
 #include "engine/tally/step_tables.hpp"
 #include "platform/interrupt.hpp"
 #include "platform/workers.hpp"
+#include "tasks/binary/equal_errors.hpp"
 #include "tasks/binary/rows_by_table.hpp"
 #include "tasks/figures/calibration.hpp"
 
@@ -102,6 +103,12 @@ class AreaReducer {
   std::vector<ReplicateSums> sums_;
 };
 
+Counts<Count> total_of(std::span<const Counts<Count>> sections) {
+  Counts<Count> total;
+  for (const Counts<Count>& section : sections) total += section;
+  return total;
+}
+
 /// Puts a class's whole weight near 2^56, which leaves room for any draw.
 double scale_for(double total) { return total > 0 ? std::ldexp(1, 56 - std::ilogb(total)) : 1; }
 
@@ -168,36 +175,26 @@ class RowDrawer {
     }
   }
 
-  /// Each replicate's scaled weight of each class, once the sections are drawn.
-  std::vector<Counts<Count>> totals() {
+  /// Calls `visit` for each of the first `count` replicates, with each class's scaled weight in each section.
+  template <class Visit>
+  void for_each_replicate(Index count, Visit visit) {
     std::vector<Count> weights = sections_.read(sections_.size());
     combine_over_ranks(rows_.task().communicator(), weights);
     const ReplicateWeights drawn{weights.data(), sections().buckets};
-    std::vector<Counts<Count>> all(channels_ * width);
-    for (Index replicate = 0; replicate < std::ssize(all); ++replicate) {
-      for (Index bucket = 0; bucket < drawn.buckets; ++bucket)
-        all[replicate] += counts_of(bucket % 2 == 1, drawn.at(replicate / width, bucket)[replicate % width]);
+    std::vector<Counts<Count>> own(drawn.buckets / 2);
+    for (Index replicate = 0; replicate < count; ++replicate) {
+      const auto weight = [&](Index bucket) { return drawn.at(replicate / width, bucket)[replicate % width]; };
+      for (Index section = 0; section < std::ssize(own); ++section)
+        own[section] = {weight(2 * section + 1), weight(2 * section)};
+      visit(std::span<const Counts<Count>>(own));
     }
-    return all;
   }
 
-  /// The tables of the first `count` replicates, for each number of sections that are selected.
-  std::vector<std::vector<DrawnTable>> tables(const std::vector<Index>& selected, Index count, Counts<double> scale) {
-    std::vector<Count> weights = sections_.read(sections_.size());
-    combine_over_ranks(rows_.task().communicator(), weights);
-    const ReplicateWeights drawn{weights.data(), sections().buckets};
-    std::vector all(selected.size(), std::vector<DrawnTable>(count));
-    for (std::size_t point = 0; point < selected.size(); ++point) {
-      for (Index replicate = 0; replicate < count; ++replicate) {
-        const auto weight = [&](Index bucket) {
-          return to_double(drawn.at(replicate / width, bucket)[replicate % width]);
-        };
-        DrawnTable& table = all[point][replicate];
-        for (Index section = 0; 2 * section < drawn.buckets; ++section)
-          (section < selected[point] ? table.selected : table.rest) +=
-              {weight(2 * section + 1) / scale.positives, weight(2 * section) / scale.negatives};
-      }
-    }
+  /// Each replicate's scaled weight of each class, once the sections are drawn.
+  std::vector<Counts<Count>> totals() {
+    std::vector<Counts<Count>> all;
+    for_each_replicate(channels_ * width,
+                       [&](std::span<const Counts<Count>> weights) { all.push_back(total_of(weights)); });
     return all;
   }
 
@@ -313,7 +310,8 @@ Replicates bootstrap_rows(BinaryRows& rows, std::size_t index, const SweptModel<
   Workspace& workspace = rows.task().workspace();
   Processor& processor = workspace.processors().front();
   Communicator* const communicator = rows.task().communicator();
-  std::vector<Key> cuts;
+  const bool draws_eer = model.figures->eer > 0 && std::isnan(model.figures->eer_ci.low);
+  std::vector<Key> cuts = draws_eer ? cuts_around_eer(model) : std::vector<Key>{};
   for (const ChosenThreshold& choice : model.choices) {
     if (choice.last) cuts.push_back(*choice.last);
   }
@@ -338,10 +336,18 @@ Replicates bootstrap_rows(BinaryRows& rows, std::size_t index, const SweptModel<
     draw_curves(rows.task(), *model.tally, most_steps, channels, spare, caps.empty(), drawer, reducer);
     reducer.finish(replicates, options.bootstrap, nullptr);
   }
-  std::vector<Index> selected(model.choices.size());
-  std::ranges::transform(model.choices, selected.begin(),
-                         [&](const ChosenThreshold& choice) { return sections_through(cuts, choice.last); });
-  replicates.tables = drawer.tables(selected, options.bootstrap, scale);
+  const auto unscaled = [&](std::span<const Counts<Count>> weights) {
+    const auto [positives, negatives] = total_of(weights);
+    return Counts<double>{to_double(positives) / scale.positives, to_double(negatives) / scale.negatives};
+  };
+  replicates.tables.resize(model.choices.size());
+  drawer.for_each_replicate(options.bootstrap, [&](std::span<const Counts<Count>> weights) {
+    for (std::size_t point = 0; point < model.choices.size(); ++point) {
+      const Index selected = sections_through(cuts, model.choices[point].last);
+      replicates.tables[point].push_back({unscaled(weights.first(selected)), unscaled(weights.subspan(selected))});
+    }
+    if (draws_eer) replicates.eer.push_back(eer_of_sections(weights, total_of(weights)));
+  });
   return replicates;
 }
 

@@ -21,6 +21,7 @@ struct Replicates {
   std::vector<std::vector<DrawnTable>> tables;
   /// For each cap, recall or specificity at the threshold that the replicate chose for itself.
   std::vector<std::vector<double>> at_caps;
+  std::vector<double> eer;  ///< Empty unless it is above 0 and lacks an interval.
 };
 
 /// For independent rows that count once, which a tally describes in full. `sink` gets the areas of each segment that

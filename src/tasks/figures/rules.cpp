@@ -35,6 +35,39 @@ struct Decimal {
   }
 };
 
+/// The double that is nearest to digits x 10^exponent.
+double decimal_value(Uint128 digits, int exponent) {
+  return parse_double(fmt::format("{}e{}", digits, exponent)).value_or(0);
+}
+
+/// The product of two numbers as they were typed: 0.1 x 0.7 is 0.07, which it is not in doubles.
+double decimal_product(double a, double b) {
+  const Decimal left(a), right(b);
+  return decimal_value(Uint128{left.digits} * right.digits, left.exponent + right.exponent);
+}
+
+/// Likewise 1 - `share`, which is from 0 to 1.
+double decimal_complement(double share) {
+  if (share < 1e-20) return 1;  // which is nearest, and keeps `one` within 128 bits
+  const Decimal part(share);
+  Uint128 one = 1;
+  for (int place = part.exponent; place < 0; ++place) one *= 10;
+  return decimal_value(one - part.digits, part.exponent);
+}
+
+/// From "P:MISS:FALSE". There are none unless P is between 0 and 1, and both costs are finite and above 0.
+std::optional<DetectionCosts> detection_costs(std::string_view text) {
+  std::vector<double> numbers;
+  for (const auto part : std::views::split(text, ':'))
+    numbers.push_back(parse_double(std::string_view(part.begin(), part.end())).value_or(undefined));
+  const auto is_positive = [](double number) { return number > 0 && std::isfinite(number); };
+  if (numbers.size() != 3 || !std::ranges::all_of(numbers, is_positive) || numbers[0] >= 1) return {};
+  const DetectionCosts costs{.miss = decimal_product(numbers[1], numbers[0]),
+                             .false_alarm = decimal_product(numbers[2], decimal_complement(numbers[0]))};
+  if (costs.miss == 0 || costs.false_alarm == 0) return {};
+  return costs;
+}
+
 /// A search with a / b as a ratio of integers. It is exact unless that takes more than 18 digits.
 Search with_ratio(Goal goal, double a, double b) {
   Decimal top(a), bottom(b);
@@ -108,9 +141,7 @@ Rule Rule::parse(const std::string& text, const RateOptions& options) {
     require(value >= 0 && value <= most, remedy);
     return value;
   };
-  const auto capped = [&](Goal goal) {
-    return Rule{text, {}, {goal, number_in(argument, 1, "Give a rate from 0 to 1.")}};
-  };
+  const auto rate = [&] { return number_in(argument, 1, "Give a rate from 0 to 1."); };
   constexpr double finite = std::numeric_limits<double>::max();
 
   if (name == "threshold") {
@@ -118,13 +149,13 @@ Rule Rule::parse(const std::string& text, const RateOptions& options) {
     require(!std::isnan(threshold), "Give a number, as in threshold=0.5.");
     return {text, threshold, {}};
   }
-  if (name == "max-fpr") return capped(Goal::recall_within_fpr);
-  if (name == "min-recall") return capped(Goal::reach_recall);
-  if (name == "min-precision") return capped(Goal::recall_within_precision);
+  if (name == "max-fpr") return {text, {}, {Goal::recall_within_fpr, rate()}};
+  if (name == "min-specificity") return {text, {}, {Goal::recall_within_fpr, decimal_complement(rate())}};
+  if (name == "min-recall") return {text, {}, {Goal::reach_recall, rate()}};
+  if (name == "min-precision") return {text, {}, {Goal::recall_within_precision, rate()}};
   if (name == "top" && argument.ends_with('%')) {
     const Decimal percent(number_in(argument.substr(0, argument.size() - 1), 100, "Give a share from 0% to 100%."));
-    const double share = parse_double(fmt::format("{}e{}", percent.digits, percent.exponent - 2)).value_or(0);
-    return {text, {}, {Goal::reach_share, share}};
+    return {text, {}, {Goal::reach_share, decimal_value(percent.digits, percent.exponent - 2)}};
   }
   if (name == "top") {
     const char* remedy = "Give a whole number of rows, as in top=100, or a share, as in top=1%.";
@@ -141,6 +172,14 @@ Rule Rule::parse(const std::string& text, const RateOptions& options) {
     require(fp > 0 || fn > 0, remedy);
     return {text, {}, with_ratio(Goal::saving, fp, fn)};
   }
+  if (name == "dcf") {
+    const std::optional<DetectionCosts> costs = detection_costs(argument);
+    require(costs.has_value(),
+            "Give the prior probability of a positive, between 0 and 1, and then the costs of a miss and of a false "
+            "alarm, above 0, as in dcf=0.01:1:1.");
+    const auto [miss, false_alarm] = costs.value_or(DetectionCosts{});
+    return {text, {}, with_ratio(Goal::youden, false_alarm, miss), costs};
+  }
   if (equals == std::string::npos) {
     if (name == "best-f1") return {text, {}, {Goal::f_beta}};
     if (name == "best-youden") return {text, {}, {Goal::youden}};
@@ -151,8 +190,9 @@ Rule Rule::parse(const std::string& text, const RateOptions& options) {
     }
   }
   throw input_error(ErrorCode::bad_option, {},
-                    "cannot use <at={}>\nThe rules are threshold=T, max-fpr=X, min-recall=X, min-precision=X, top=K, "
-                    "top=P%, cost=FP:FN, best-f1, best-fbeta, best-youden and best-mcc.",
+                    "cannot use <at={}>\nThe rules are threshold=T, max-fpr=X, min-specificity=X, min-recall=X, "
+                    "min-precision=X, top=K, "
+                    "top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, best-youden and best-mcc.",
                     text);
 }
 

@@ -1,6 +1,7 @@
 // The rules of the option `at`, and the thresholds they choose.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -10,10 +11,21 @@
 
 namespace scoresweep::detail {
 
+/// What the rule dcf charges for missing every positive, and for selecting every negative.
+struct DetectionCosts {
+  double miss = 0, false_alarm = 0;
+
+  /// The cost of these rates, over that of the better fixed answer.
+  double normalized(double fnr, double fpr) const {
+    return (miss * fnr + false_alarm * fpr) / std::min(miss, false_alarm);
+  }
+};
+
 struct Rule {
   std::string text;
   std::optional<Number> threshold;  ///< Otherwise the threshold is found by `search`.
   Search search;
+  std::optional<DetectionCosts> costs;
 
   /// Throws InputError.
   static Rule parse(const std::string& text, const RateOptions& options);
