@@ -22,3 +22,5 @@ dependencies:
   - libarrow >=23
   - libparquet >=23
   - hdf5 >=1.10
+  - libpng >=1.6
+  - libtiff >=4.5

@@ -1,6 +1,7 @@
 # The libraries that read and write files, and the modules that hold the heavy ones.
 set(SCORESWEEP_ARROW AUTO CACHE STRING "Read Parquet and Arrow: ON, OFF, or AUTO for when Arrow C++ is found")
 set(SCORESWEEP_HDF5 AUTO CACHE STRING "Read HDF5: ON, OFF, or AUTO for when HDF5 is found")
+set(SCORESWEEP_IMAGES AUTO CACHE STRING "Read PNG and TIFF: ON, OFF, or AUTO for when libpng and libtiff are found")
 set(SCORESWEEP_ZIP AUTO CACHE STRING "Read .npz: ON, OFF, or AUTO for when libzip is found")
 set(SCORESWEEP_ZLIB AUTO CACHE STRING "Read gzip: ON, OFF, or AUTO for when zlib is found")
 set(SCORESWEEP_ZSTD AUTO CACHE STRING "Read zstd: ON, OFF, or AUTO for when libzstd is found")
@@ -67,6 +68,19 @@ endif()
 scoresweep_find(HDF5 hdf5.h "HDF5" hdf5 hdf5_serial)
 if(SCORESWEEP_HAS_HDF5)
   scoresweep_module(hdf5 scoresweep_HDF5_library)
+endif()
+
+if(SCORESWEEP_IMAGES)
+  find_package(PNG 1.6 QUIET)
+  find_package(TIFF 4.5 QUIET) # the first whose errors go to each file's own handler
+endif()
+set(found OFF)
+if(PNG_FOUND AND TIFF_FOUND)
+  set(found ON)
+endif()
+scoresweep_settle(IMAGES ${found} "PNG or TIFF")
+if(SCORESWEEP_HAS_IMAGES)
+  scoresweep_module(images PNG::PNG TIFF::TIFF)
 endif()
 
 # Arrow's own CMake package looks for all that Arrow was built with, which a user of the shared library does not need.

@@ -65,7 +65,7 @@ has_cmake() { cmake --version 2>/dev/null | awk -F'[ .]' 'NR == 1 { ok = $3 * 10
 provide_dependencies() {
   local tool tools=() libraries=(libhwy-dev libcli11-dev nlohmann-json3-dev libfmt-dev libxxhash-dev libboost-dev)
   libraries+=(libeigen3-dev libsimdjson-dev libutf8proc-dev)
-  libraries+=(zlib1g-dev libzstd-dev libzip-dev libhdf5-dev) # Debian has no Arrow, so Parquet needs a conda tool
+  libraries+=(zlib1g-dev libzstd-dev libzip-dev libhdf5-dev libpng-dev libtiff-dev) # Debian has no Arrow, so Parquet needs a conda tool
   [[ $1 != test ]] || libraries+=(libgtest-dev libgmock-dev)
   command -v "${CXX:-c++}" >/dev/null || apt_install g++
   has_cmake || tools+=(cmake)

@@ -77,6 +77,12 @@ bool is_safetensors(InputFile& input) {
   return input.start().size() > 8 && input.start().substr(4, 5) == "\0\0\0\0{"sv;
 }
 
+/// In either byte order, and with 32-bit or 64-bit offsets.
+bool is_tiff(InputFile& input) {
+  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                             [&](std::string_view magic) { return input.start().starts_with(magic); });
+}
+
 /// A header line could start with PAR1 too, but no control character would follow.
 bool is_parquet(InputFile& input) {
   const std::string_view start = input.start();
@@ -124,6 +130,19 @@ std::unique_ptr<Table> read_arrow(InputFile& input) {
                              input.options);
 }
 
+enum class ImageFormat : std::uint8_t { png, tiff };
+
+template <ImageFormat format>
+std::unique_ptr<Table> read_image(InputFile& input) {
+  Source& source = *input.source;
+  // Found once, since images come by the thousand and are opened on several threads.
+  static const auto open = reinterpret_cast<decltype(&scoresweep_open_png)>(
+      module_function(images_module, format == ImageFormat::png ? "scoresweep_open_png" : "scoresweep_open_tiff",
+                      "cannot read " + source.name()));
+  const std::shared_ptr<File> file = source.file() ? source.file() : spool(source, input.options);
+  return open_image(source.name(), std::unique_ptr<ImageFile>(open(file, source.name(), input.options)), input.options);
+}
+
 template <auto open>
 std::unique_ptr<Table> read_text(InputFile& input) {
   const TextSample& sample = input.text();
@@ -147,6 +166,8 @@ constexpr const char* pickle_refusal =
 constexpr InputFormat input_formats[] = {
     {.magic = npy_magic, .read = read_npy},
     {.test = is_raw, .read = read_raw},
+    {.magic = "\x89PNG", .read = read_image<ImageFormat::png>},
+    {.test = is_tiff, .read = read_image<ImageFormat::tiff>},
     {.magic = "PK\x03\x04", .read = read_container<open_npz>},
     {.magic = "PK\x05\x06", .read = read_container<open_npz>},
     {.test = is_hdf5, .read = read_container<open_hdf5>},
@@ -169,7 +190,12 @@ constexpr InputFormat input_formats[] = {
     {.magic = "Obj\x01", .refusal = "Avro\nSave it as CSV or Parquet."},
     {.magic = "SQLite format 3\0"sv, .refusal = "an SQLite database\nSave it as CSV or Parquet."},
     {.magic = "\x89SWEEP", .refusal = "a saved summary\nRead it with `scoresweep merge`."},
-    {.extension = ".npy", .read = read_npy},  // which then says what is wrong with it
+    {.magic = "\xff\xd8\xff", .refusal = "a JPEG, whose compression changes the values\nSave it as PNG or TIFF."},
+    // These then say what is wrong with the file.
+    {.extension = ".npy", .read = read_npy},
+    {.extension = ".png", .read = read_image<ImageFormat::png>},
+    {.extension = ".tif", .read = read_image<ImageFormat::tiff>},
+    {.extension = ".tiff", .read = read_image<ImageFormat::tiff>},
     {.test = is_json, .read = read_text<open_jsonl>},
 };
 

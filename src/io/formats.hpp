@@ -1,8 +1,9 @@
-// The reader of each file format, which `input_formats` in formats.cpp chooses among. Arrow, HDF5 and libzip are in
+// The reader of each file format, which `input_formats` in formats.cpp chooses among. The heavy libraries are in
 // modules, which are built with the program, share its types, and are loaded only when a file needs them.
 #pragma once
 
 #include "io/arrays/container.hpp"
+#include "io/images/image.hpp"
 #include "io/text/text_table.hpp"
 #include "scoresweep/number.hpp"
 
@@ -47,6 +48,9 @@ Table* scoresweep_open_arrow(const std::shared_ptr<File>& file, const std::strin
 RowWriter* scoresweep_write_parquet(File& file, const OutputSchema& schema);
 Container* scoresweep_open_hdf5(const std::string& path);
 Container* scoresweep_open_npz(const std::string& path);
+ImageFile* scoresweep_open_png(const std::shared_ptr<File>& file, const std::string& name, const TableOptions& options);
+ImageFile* scoresweep_open_tiff(const std::shared_ptr<File>& file, const std::string& name,
+                                const TableOptions& options);
 }
 #pragma GCC visibility pop
 
@@ -57,6 +61,7 @@ struct FormatModule {
 
 inline constexpr FormatModule arrow_module{"arrow", "Arrow C++ (conda-forge: libparquet)"};
 inline constexpr FormatModule hdf5_module{"hdf5", "HDF5 (Debian: libhdf5-dev)"};
+inline constexpr FormatModule images_module{"images", "libpng and libtiff 4.5 (Debian: libpng-dev and libtiff-dev)"};
 inline constexpr FormatModule zip_module{"zip", "libzip (Debian: libzip-dev)"};
 
 /// Throws InputError, which starts with `doing` and says how to get the module.

@@ -12,6 +12,7 @@
 #include "engine/filter/predicate.hpp"
 #include "engine/mpi/communicator.hpp"
 #include "io/bad_cells.hpp"
+#include "io/images/image_shape.hpp"
 #include "platform/text.hpp"
 #include "scoresweep/array.hpp"
 
@@ -76,10 +77,10 @@ struct TableOptions {
   Index memory = 1 << 30;  ///< The whole job's budget, most of which the evaluator needs.
   std::string scratch;     ///< The folder to spill to; empty for the default.
   TextOptions text;
-  std::string id;  ///< The column that pairs the rows of different files; empty to pair by position.
+  std::string id;  ///< The columns that pair the rows of different files; empty to pair by position.
   enum class PairBy : std::uint8_t { order, name } pair_by = PairBy::order;
   enum class AbsentMask : std::uint8_t { error, negative } absent_mask = AbsentMask::error;
-  std::string negative = "0";      ///< The label of an absent mask's pixels.
+  std::string negative;            ///< The negative label, if it was stated. An absent mask has that, or else 0.
   bool whole_images = false;       ///< Whether each batch must be whole images of one shape.
   std::vector<std::string> where;  ///< The conditions that a row must meet to be given.
 
@@ -88,17 +89,23 @@ struct TableOptions {
   std::vector<std::string> wanted;  ///< The column names and patterns asked for. A line that has them is the header.
   bool by_position = false;         ///< Rows pair with another file's, so a row of empty cells keeps its place.
   Index least_columns = 0;          ///< The highest column that is asked for by its number.
+  Index sequences = 1;              ///< How many lists of files are read side by side, at most.
   std::vector<Condition> own_conditions;  ///< Those of `where` that are on this file's columns.
 
   /// Whether rows that cannot meet the conditions may go unread. A join needs their ids, to leave out their partners.
   bool may_skip() const { return id.empty(); }
+  /// About `rows`, but whole images of this shape if those are wanted.
+  Index block_rows(Index rows, ImageShape image) const {
+    return whole_images && image.pixels() > 0 ? greater<Index>(rows / image.pixels(), 1) * image.pixels() : rows;
+  }
 };
 
 /// What a file says of its columns, beyond their names.
 struct TableTraits {
-  bool typed = true;               ///< Text is known to be text, which in CSV it is not.
-  bool enumerates = false;         ///< The values are numbers that have names, and either may be meant.
-  std::vector<std::string> index;  ///< The columns that hold pandas' row index.
+  bool typed = true;                 ///< Text is known to be text, which in CSV it is not.
+  bool enumerates = false;           ///< The values are numbers that have names, and either may be meant.
+  std::vector<std::string> index;    ///< The columns that hold pandas' row index.
+  std::optional<ImageTraits> image;  ///< For a PNG or a TIFF.
 };
 
 /// What the first rows of a column of lists hold.
@@ -128,7 +135,8 @@ class Table {
   virtual bool has_nulls(Index /*column*/) const { return false; }
   /// A plain array's shape, without its axes of length 1. Other tables have none.
   virtual std::optional<std::vector<Index>> shape() const { return std::nullopt; }
-  /// That shape without the axis of the selection's columns. Empty for a table that is no array.
+  /// That shape without the axis of the selection's columns. An image keeps both its axes. Empty for a table that is no
+  /// array.
   virtual std::vector<Index> row_shape(const Selection& /*selection*/) const { return {}; }
 
   /// The number of rows, if it is known without reading them.
@@ -143,6 +151,11 @@ class Table {
   virtual Index position() const = 0;
   /// How many rows `restrict` left out at the front. It may have to count them.
   virtual Index rows_skipped() const = 0;
+
+  /// The memory that `load` takes, or 0 if it has nothing to do.
+  virtual Index bytes_to_load() const { return 0; }
+  /// Decodes the whole file ahead of `read`. Such tables may be opened and loaded on several threads at once.
+  virtual void load() {}
 
   /// Reads the next block into `values`, one for each selection, and returns its rows; 0 is the end. They are valid
   /// until the next call, which must pass the same selections.

@@ -17,8 +17,8 @@ std::shared_ptr<std::uint8_t> map_file(const File& file, const std::string& name
   return {static_cast<std::uint8_t*>(start), [size](void* mapped) { munmap(mapped, size); }};
 }
 
-ArrayBytes::ArrayBytes(std::string name, std::unique_ptr<Source> source, const ArrayLayout& layout, Index bytes,
-                       const TableOptions& options)
+StoredBytes::StoredBytes(std::string name, std::unique_ptr<Source> source, const ArrayLayout& layout, Index bytes,
+                         const TableOptions& options)
     : name_(std::move(name)), source_(std::move(source)), bytes_(bytes), options_(options) {
   if (layout.data_bytes) require_length(*layout.data_bytes);
   const std::shared_ptr<File> file = source_->file();
@@ -31,7 +31,7 @@ ArrayBytes::ArrayBytes(std::string name, std::unique_ptr<Source> source, const A
   if (bytes > 0) map_ = map_file(*file, name_);
 }
 
-void ArrayBytes::require_length(Index found) const {
+void StoredBytes::require_length(Index found) const {
   if (found == bytes_) return;
   throw InputError(
       fmt::format("{} should hold {} bytes of data, but holds {}\n{}", name_, bytes_,
@@ -39,19 +39,19 @@ void ArrayBytes::require_length(Index found) const {
                   found < bytes_ ? "It is cut short: copy or save it again." : "Save one array to each file."));
 }
 
-void ArrayBytes::require_at_least(Index bytes) {
+void StoredBytes::require_at_least(Index bytes) {
   const Index found = is_mapped() ? bytes : std::ssize(source_->peek(bytes));
   if (found < bytes) require_length(found);
 }
 
-void ArrayBytes::map() {
+void StoredBytes::map() {
   if (is_mapped()) return;
   const std::shared_ptr<File> copy = spool(*source_, options_);
   require_length(copy->size());
   map_ = map_file(*copy, name_);
 }
 
-const std::uint8_t* ArrayBytes::range(Index begin, Index end) {
+const std::uint8_t* StoredBytes::range(Index begin, Index end) {
   if (is_mapped()) {  // unmaps what has been read, so that the file does not count as this process's memory
     constexpr Index page_multiple = 1 << 16;  // a multiple of every page size in use
     const Index done = (offset_ + begin) / page_multiple * page_multiple;

@@ -8,20 +8,37 @@ namespace scoresweep::detail {
 /// Maps a whole file read-only.
 std::shared_ptr<std::uint8_t> map_file(const File& file, const std::string& name);
 
+/// The defaults are for bytes that are given from memory of their own, at any offset.
 class ArrayBytes {
  public:
-  /// `bytes` is what the layout promises. Throws InputError as soon as it is known that there are more or fewer.
-  ArrayBytes(std::string name, std::unique_ptr<Source> source, const ArrayLayout& layout, Index bytes,
-             const TableOptions& options);
+  virtual ~ArrayBytes() = default;
 
-  bool is_mapped() const { return map_ != nullptr; }
-  bool is_aligned(Index size) const { return offset_ % size == 0; }
+  virtual bool is_mapped() const { return true; }
+  virtual bool is_aligned(Index /*size*/) const { return true; }
   /// Throws InputError unless so many bytes exist. Call it before allocating by a size that only the header states.
-  void require_at_least(Index bytes);
+  virtual void require_at_least(Index /*bytes*/) {}
   /// Allows random access by `range`, through a copy in the scratch folder if need be. Call it before `range`.
-  void map();
+  virtual void map() {}
   /// Valid until the next call. The memory of what lies before `begin` is released.
-  const std::uint8_t* range(Index begin, Index end);
+  virtual const std::uint8_t* range(Index begin, Index end) = 0;
+  /// How much to ask `range` for at most, where there is a choice.
+  virtual Index longest_range() const { return std::numeric_limits<Index>::max(); }
+  /// As in Table.
+  virtual Index bytes_to_load() const { return 0; }
+  virtual void load() {}
+};
+
+class StoredBytes final : public ArrayBytes {
+ public:
+  /// `bytes` is what the layout promises. Throws InputError as soon as it is known that there are more or fewer.
+  StoredBytes(std::string name, std::unique_ptr<Source> source, const ArrayLayout& layout, Index bytes,
+              const TableOptions& options);
+
+  bool is_mapped() const override { return map_ != nullptr; }
+  bool is_aligned(Index size) const override { return offset_ % size == 0; }
+  void require_at_least(Index bytes) override;
+  void map() override;
+  const std::uint8_t* range(Index begin, Index end) override;
 
  private:
   void require_length(Index found) const;

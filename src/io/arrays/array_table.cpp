@@ -45,7 +45,7 @@ class RowCursor {
 };
 
 template <class Word>
-Word load(const std::uint8_t* bytes, bool big_endian) {
+Word load_word(const std::uint8_t* bytes, bool big_endian) {
   Word word = 0;
   std::memcpy(&word, bytes, sizeof word);
   return big_endian ? static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof word)) : word;
@@ -56,7 +56,7 @@ void load_text(const std::uint8_t* bytes, const ArrayField& field, std::string& 
   text.clear();
   if (field.form == ArrayField::Form::bytes) text.assign(bytes, bytes + field.size);
   for (Index at = 0; field.form == ArrayField::Form::utf32 && at < field.size; at += 4)
-    append_character(text, load<std::uint32_t>(bytes + at, field.big_endian));
+    append_character(text, load_word<std::uint32_t>(bytes + at, field.big_endian));
   text.erase(field.ends_at_zero ? std::min(text.find('\0'), text.size()) : text.find_last_not_of('\0') + 1);
 }
 
@@ -77,20 +77,17 @@ bool can_serve(const ArrayField& field, const Selection& selection) {
 
 class ArrayTable final : public CountedTable {
  public:
-  ArrayTable(const std::string& path, std::unique_ptr<Source> source, ArrayLayout layout, const TableOptions& options)
-      : CountedTable(path), layout_(std::move(layout)), block_bytes_(options.block_bytes) {
-    set_traits({.enumerates = std::ranges::any_of(layout_.fields, &ArrayField::enumerates)});
+  ArrayTable(const std::string& path, std::unique_ptr<ArrayBytes> bytes, ArrayLayout layout,
+             const TableOptions& options)
+      : CountedTable(path), layout_(std::move(layout)), options_(options), bytes_(std::move(bytes)) {
+    set_traits({.enumerates = std::ranges::any_of(layout_.fields, &ArrayField::enumerates), .image = layout_.image});
     const Index rank = std::ssize(layout_.shape);
     axes_.resize(rank);
-    Index bytes = layout_.element_size;
     for (Index step = 0; step < rank; ++step) {
       const Index axis = layout_.fortran_order ? step : rank - 1 - step;
-      axes_[axis] = {layout_.shape[axis], bytes};
-      if (__builtin_mul_overflow(bytes, layout_.shape[axis], &bytes))
-        throw InputError(name() + " has an impossible shape\nSave it again.");
+      axes_[axis] = {layout_.shape[axis], elements_ * layout_.element_size};
+      elements_ *= layout_.shape[axis];
     }
-    bytes_ = std::make_unique<ArrayBytes>(name(), std::move(source), layout_, bytes, options);
-    elements_ = bytes / layout_.element_size;
     if (elements_ > 0) find_columns(options.class_axis);  // otherwise, like an empty file, it has none
   }
 
@@ -106,12 +103,14 @@ class ArrayTable final : public CountedTable {
   std::vector<Index> row_shape(const Selection& selection) const override {
     std::vector<Index> lengths = layout_.shape;
     if (!takes_elements(selection)) lengths.erase(lengths.begin() + column_axis_);
-    std::erase(lengths, 1);
+    if (!layout_.image) std::erase(lengths, 1);
     return lengths;
   }
   Index extent(const Selection& selection) const override {
     return takes_elements(selection) ? elements_ : elements_ / axes_[column_axis_].length;
   }
+  Index bytes_to_load() const override { return bytes_->bytes_to_load(); }
+  void load() override { bytes_->load(); }
 
   Index read(std::span<const Selection> selections, std::span<Values> values) override {
     constexpr Index in_place_blocks = 8;  // what is mapped and read in place costs no memory of ours
@@ -126,8 +125,11 @@ class ArrayTable final : public CountedTable {
     const bool in_place = bytes_->is_mapped() && std::ranges::all_of(selections, [&](const Selection& selection) {
                             return is_zero_copy(selection);
                           });
-    const Index most = ceil_div(block_bytes_ * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes - 1, 1));
-    const Index count = std::min(most, std::min(end_, rows) - next_);
+    const Index most =
+        ceil_div(options_.block_bytes * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes - 1, 1));
+    const Index block = options_.block_rows(std::min(most, bytes_->longest_range() / stride),
+                                            ImageShape::of(row_shape(selections.front())));
+    const Index count = std::min(block, std::min(end_, rows) - next_);
     if (count <= 0) return 0;
     const Index begin = by_rows ? next_ * stride : 0;
     const Window window{bytes_->range(begin, by_rows ? begin + count * stride : rows * stride), begin};
@@ -238,7 +240,7 @@ class ArrayTable final : public CountedTable {
     };
     if (field.form == ArrayField::Form::number) {
       with_word(field.type, [&]<class Word>(Word) {
-        gather([&](const std::uint8_t* at) { return load<Word>(at, field.big_endian); });
+        gather([&](const std::uint8_t* at) { return load_word<Word>(at, field.big_endian); });
       });
       return view_numbers(values, field.type, count, width);
     }
@@ -252,10 +254,10 @@ class ArrayTable final : public CountedTable {
   }
 
   ArrayLayout layout_;
-  Index block_bytes_;
+  TableOptions options_;
   std::vector<Axis> axes_;
   Index column_axis_ = -1;
-  Index elements_ = 0;
+  Index elements_ = 1;
   std::unique_ptr<ArrayBytes> bytes_;
 };
 
@@ -278,7 +280,19 @@ ArrayLayout raw_layout(const std::string& name, Index bytes, DataType type) {
 
 std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<Source> source, ArrayLayout layout,
                                   const TableOptions& options) {
-  return std::make_unique<ArrayTable>(name, std::move(source), std::move(layout), options);
+  const Index rank = std::ssize(layout.shape);
+  Index bytes = layout.element_size;
+  for (Index step = 0; step < rank; ++step) {  // in the order of the strides, each of which must fit too
+    if (__builtin_mul_overflow(bytes, layout.shape[layout.fortran_order ? step : rank - 1 - step], &bytes))
+      throw InputError(name + " has an impossible shape\nSave it again.");
+  }
+  auto stored = std::make_unique<StoredBytes>(name, std::move(source), layout, bytes, options);
+  return open_array(name, std::move(stored), std::move(layout), options);
+}
+
+std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<ArrayBytes> bytes, ArrayLayout layout,
+                                  const TableOptions& options) {
+  return std::make_unique<ArrayTable>(name, std::move(bytes), std::move(layout), options);
 }
 
 }  // namespace scoresweep::detail

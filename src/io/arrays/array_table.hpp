@@ -32,13 +32,19 @@ struct ArrayLayout {
   bool records = false;  ///< A structured array, whose fields are its columns.
   std::vector<ArrayField> fields;
   std::optional<Index> data_bytes;  ///< How many a container says it has; otherwise they run to the end.
+  std::optional<ImageTraits> image;
 };
+
+class ArrayBytes;
 
 ArrayField number_field(DataType type);
 ArrayLayout raw_layout(const std::string& name, Index bytes, DataType type);
 
 /// The source is at its start. Throws InputError, now or as it is read, if the data is not as long as the layout says.
 std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<Source> source, ArrayLayout layout,
+                                  const TableOptions& options);
+/// The same, for elements that must be decoded.
+std::unique_ptr<Table> open_array(const std::string& name, std::unique_ptr<ArrayBytes> bytes, ArrayLayout layout,
                                   const TableOptions& options);
 
 }  // namespace scoresweep::detail

@@ -35,9 +35,10 @@ std::vector<Index> unnamed_columns(const Table& table, const ResolvedRequest& re
   if (const auto shape = table.shape(); resolved.bare && shape) {
     // Two columns of scores are a pair for each row, unless the labels have as many elements.
     const Table& labels = context.labels;
-    const bool paired = request.arity == Arity::one_or_two && all.size() == 2 &&
+    const bool paired = request.arity == Arity::one_or_two && all.size() == 2 && !table.traits().image &&
                         (context.labels_are_picked || !labels.shape() || labels.extent({}) != table.extent({}));
-    if (request.arity == Arity::one_or_two && !paired && shape->size() == 2 && shape->back() == 2) {
+    if (request.arity == Arity::one_or_two && !paired && !table.traits().image && shape->size() == 2 &&
+        shape->back() == 2) {
       notes.push_back(fmt::format(
           "pairing both columns of {} with the labels element by element; if they are the scores of two classes, name "
           "one of each file, as in FILE:2",
@@ -87,6 +88,7 @@ void shape_lists(const Table& table, const Request& request, ListShape shape, co
 
 TableOptions options_for(const ResolvedRequest& resolved, std::span<const ResolvedRequest> all, TableOptions options) {
   if (resolved.request.arity != Arity::many) options.class_axis = -1;
+  options.sequences = std::ranges::count_if(all, [](const ResolvedRequest& one) { return !one.files.empty(); });
   for (const ResolvedRequest& other : all) {
     if (other.files != resolved.files) {
       options.by_position = options.by_position || !other.files.empty();
@@ -95,10 +97,11 @@ TableOptions options_for(const ResolvedRequest& resolved, std::span<const Resolv
       if (!other.request.whole_name.empty()) options.wanted.push_back(other.request.whole_name);
       if (other.request.must_meet)
         options.own_conditions.emplace_back(other.request.must_meet->condition()).column = *other.spec;
-      options.least_columns =
-          std::max(options.least_columns, index_of_number(*other.spec, most_table_columns).value_or(-1) + 1);
-      for (const auto piece : std::views::split(*other.spec, ','))
-        options.wanted.emplace_back(trimmed(std::string_view(piece.begin(), piece.end())));
+      for (const auto piece : std::views::split(*other.spec, ',')) {
+        const std::string& name = options.wanted.emplace_back(trimmed(std::string_view(piece.begin(), piece.end())));
+        options.least_columns =
+            std::max(options.least_columns, index_of_number(name, most_table_columns).value_or(-1) + 1);
+      }
     } else if (!other.bare || other.request.arity != Arity::many) {
       options.wanted.insert(options.wanted.end(), other.request.usual_names.begin(), other.request.usual_names.end());
     }

@@ -154,7 +154,8 @@ std::vector<Index> data_columns(const Table& table, const std::string& id) {
   std::vector<Index> all(table.own_columns());
   std::iota(all.begin(), all.end(), 0);
   for (const Index column : index_columns(table)) std::erase(all, column);
-  if (!id.empty()) std::erase(all, find_columns(table, id_request(id), id).front());
+  if (id.empty()) return all;
+  for (const Index column : find_columns(table, id_request(id), id)) std::erase(all, column);
   return all;
 }
 

@@ -22,8 +22,10 @@ struct Request {
   std::string whole_name;  ///< For one of several columns that were typed as "A,B": a column of that name outranks it.
 };
 
-/// The request for the column that pairs the rows of different files.
-inline Request id_request(const std::string& column) { return {spelled("id"), column, Kind::text}; }
+/// The request for the columns that pair the rows of different files.
+inline Request id_request(const std::string& columns) {
+  return {spelled("id"), columns, Kind::text, Arity::one_or_each};
+}
 
 /// The index from 0 that `text` gives, if it is a whole number from 1 to `count`.
 std::optional<Index> index_of_number(const std::string& text, Index count);

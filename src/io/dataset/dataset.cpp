@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "io/dataset/file_names.hpp"
 #include "io/source/paths.hpp"
 #include "schema/errors.hpp"
 
@@ -19,6 +21,24 @@ ResolvedRequest parse_own_file(const Request& request) {
       fmt::format("there is no file at {}, which {} names\nCheck the path; to name a column, give the table as an "
                   "argument, or write FILE:COLUMN.",
                   request.spec, request.flag));
+}
+
+/// The id's columns in some files. In "1,2,list.txt:2,3", list.txt has its own, and the first two are for all others.
+std::string id_columns_in(const std::vector<std::string>& files, const std::string& id) {
+  std::string own, general, others;
+  std::string* columns = &general;
+  for (const auto piece : std::views::split(id, ',')) {
+    std::string name(piece.begin(), piece.end());
+    const std::string file = name.find(':') == name.npos ? "" : file_named_in(name);
+    if (!file.empty() && file != name) {
+      columns = std::ranges::equal(find_files(file), files, is_same_file) ? &own : &others;
+      name.erase(0, file.size() + 1);
+    }
+    *columns += ',' + name;
+  }
+  if (!own.empty() || !general.empty()) return (own.empty() ? general : own).substr(1);
+  throw input_error(ErrorCode::bad_option, {}, "<id> names no column of {0}\nAdd one, as in {1},{0}:1.", files.front(),
+                    id);
 }
 
 }  // namespace
@@ -38,6 +58,10 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> req
     throw input_error(ErrorCode::bad_input, {},
                       "<id> pairs the files that different options name, but files given as arguments are parts of one "
                       "table\nName them as in <scores=entry.csv:score> <labels=truth.csv:label>.");
+  }
+  if (joins && options.whole_images) {
+    throw input_error(ErrorCode::bad_option, {},
+                      "<aupro> needs whole images, but <id> pairs single rows\nPair the files with <pair_by=name>.");
   }
   const std::size_t asked = requests.size();
   for (const std::string& text : options.where) {
@@ -61,8 +85,13 @@ Dataset::Dataset(const std::vector<std::string>& files, std::vector<Request> req
     sides[side].push_back(std::move(resolved));
   }
   for (std::vector<ResolvedRequest>& side : sides) {
-    if (joins) side.push_back({id_request(options.id), side.front().files, options.id, true});
-    const PairedRows& rows = sides_.emplace_back(std::move(side), options);
+    pair_files(side, options);
+    TableOptions own = options;
+    if (joins) {
+      own.id = id_columns_in(side.front().files, options.id);
+      side.push_back({id_request(own.id), side.front().files, own.id, true});
+    }
+    const PairedRows& rows = sides_.emplace_back(std::move(side), own);
     notes_.insert(notes_.end(), rows.notes().begin(), rows.notes().end());
     warnings_.insert(warnings_.end(), rows.warnings().begin(), rows.warnings().end());
   }

@@ -43,12 +43,15 @@ class Dataset {
   void take_share(Index index, Index count);
   /// The next rows, one view for each request, valid until the next call. No views mean the end.
   std::vector<MatrixView> next();
+  /// Under `options.whole_images`, the shape of the images in the rows that `next` last gave. Otherwise 0 x 0.
+  ImageShape image_shape() const { return sides_.front().image_shape(); }
   /// How many rows the conditions have left out so far. It may still grow in the call of `next` that ends the rows.
   Index rows_filtered() const { return join_ ? join_->rows_filtered() : filtered_ ? filtered_->rows_filtered() : 0; }
   /// Under a filter, `locate` knows only the last millions of rows. Whether `next` is about to forget those so far.
   bool will_forget_rows() const { return filtered_ && filtered_->trail().is_full(); }
 
-  /// "FILE, row N, column 'C'" for a row that `next` gave, counted from 0; or the files, for a row of -1.
+  /// "FILE, row N, column 'C'" or "FILE, pixel x=X y=Y" for a row that `next` gave, counted from 0; or the files, for
+  /// a row of -1.
   std::string locate(std::size_t request, Index row) const;
 
  private:

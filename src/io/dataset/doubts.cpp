@@ -6,13 +6,15 @@
 #include <set>
 
 #include "io/blocks.hpp"
+#include "io/dataset/file_names.hpp"
 #include "io/source/paths.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 /// What tells each path from the others of its list, with its numbers whole and without their leading zeros.
-std::vector<std::string> distinctive_parts(const std::vector<std::string>& paths) {
+std::vector<std::string> distinctive_parts(std::vector<std::string> paths) {
+  std::ranges::transform(paths, paths.begin(), without_extension);
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const std::string& first = paths.front();
   std::size_t prefix = first.size(), suffix = first.size();
@@ -79,9 +81,9 @@ void doubt_names(const std::vector<std::string>& ours, const std::vector<std::st
   const auto place = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
   if (place == a.size()) return;
   warnings.push_back(
-      fmt::format("Files pair by their order, so {} is paired with {}, though their names disagree. Check that neither "
-                  "side lacks one.",
-                  ours[place], theirs[place]));
+      worded("Files pair by their order, so {} is paired with {}, though their names disagree. Check that neither "
+             "side lacks one, or pass <pair_by=name>.",
+             ours[place], theirs[place]));
 }
 
 void doubt_indexes(const FileSequence& ours, const FileSequence& theirs, std::vector<std::string>& warnings) {

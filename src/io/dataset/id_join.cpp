@@ -20,6 +20,25 @@ std::string others(Index count, const char* what) {
   return count == 1 ? "" : fmt::format(" ({} {} in all)", count, what);
 }
 
+/// A row's id, or nothing if a part of it is missing. Several parts are joined by spaces, with quotes around those that
+/// hold a space or a quote, so that no two ids are spelled alike.
+void spell_id(const MatrixView& ids, Index row, std::string& id) {
+  id.clear();
+  for (Index column = 0; column < ids.columns; ++column) {
+    const std::string cell = text_at(ids.values, row * ids.columns + column);
+    const std::string_view part = trimmed(cell);
+    if (part.empty()) return id.clear();
+    if (column > 0) id += ' ';
+    if (ids.columns == 1 || part.find_first_of(" \"") == part.npos) {
+      id += part;
+      continue;
+    }
+    id += '"';
+    for (const char letter : part) id.append(letter == '"' ? 2 : 1, letter);
+    id += '"';
+  }
+}
+
 }  // namespace
 
 void IdJoin::BadIds::add(Index own_row, std::string_view own_id, std::size_t lacking) {
@@ -60,7 +79,7 @@ void IdJoin::load(std::size_t side) {
           sides_[side].locate(request, rows), own.width, type_name(own.type), form.width, type_name(form.type)));
     }
     add_rows(side, views, rows, filter);
-    rows += views.back().values.size;
+    rows += views.back().values.size / views.back().columns;
   }
 }
 
@@ -68,9 +87,9 @@ void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index
   filter.test(views);
   std::span<const BadRow> bad = filter.bad_rows();
   Writer values;
-  for (Index row = 0; row < views.back().values.size; ++row) {
-    const std::string spelled = text_at(views.back().values, row);
-    const std::string_view id = trimmed(spelled);
+  std::string id;
+  for (Index row = 0; row < filter.mask().rows(); ++row) {
+    spell_id(views.back(), row, id);
     const bool kept = filter.mask().data()[row] != 0;
     if (id.empty() && kept)
       throw InputError(sides_[side].locate(id_slot(side), first_row + row) +

@@ -8,6 +8,7 @@
 
 #include "engine/filter/row_mask.hpp"
 #include "io/dataset/doubts.hpp"
+#include "io/dataset/image_checks.hpp"
 #include "platform/values.hpp"
 #include "schema/errors.hpp"
 
@@ -17,7 +18,9 @@ namespace {
 /// Where input cannot be cut, every shard reads it all, and takes this many rows in its turn.
 constexpr Index stripe_rows = 1 << 12;
 
-std::string name_of(const std::vector<std::string>& files) {
+std::string name_of(std::vector<std::string> files) {
+  std::erase(files, "");
+  if (files.empty()) return "an absent mask";
   return files == std::vector<std::string>{"-"} ? "standard input" : listed(files, 2);
 }
 
@@ -57,10 +60,23 @@ PairedRows::PairedRows(std::vector<ResolvedRequest> requests, const TableOptions
     if (!sequence.member().empty() && selection.columns.empty()) binding.names = {sequence.member()};
     binding.slot = sequence.select(binding.request, requests[index].spec, selection);
   }
-  for (FileSequence& sequence : sequences_) sequence.measure_files();
+  for (FileSequence& sequence : sequences_) sequence.measure_files(sequences_.front());
   origins_.resize(sequences_.size());
+  check_images();
   check_lengths();
   note_doubts();
+}
+
+void PairedRows::check_images() {
+  const FileSequence& first = sequences_.front();
+  for (const Binding& binding : bindings_) {
+    if (binding.slot) check_grey_levels(sequences_[binding.sequence], binding.request, warnings_);
+  }
+  for (std::size_t other = 0; other < sequences_.size(); ++other) {
+    if (first.options().whole_images) require_images(sequences_[other]);
+    for (std::size_t file = 0; pairs_files(other) && file < first.files().size(); ++file)
+      require_same_shape(first, file, sequences_[other], file, std::numeric_limits<std::size_t>::max());
+  }
 }
 
 void PairedRows::note_doubts() {
@@ -69,7 +85,7 @@ void PairedRows::note_doubts() {
   for (const FileSequence& other : std::span(sequences_).subspan(1)) {
     if (other.files() == first.files()) continue;
     doubt_files(other.files(), warnings_);
-    doubt_names(first.files(), other.files(), warnings_);
+    if (first.options().pair_by == TableOptions::PairBy::order) doubt_names(first.files(), other.files(), warnings_);
     doubt_indexes(first, other, warnings_);
   }
   for (const Binding& labels : bindings_) {
@@ -105,6 +121,7 @@ std::vector<std::string> PairedRows::files() const {
     if (sequence.member().empty() || &*std::ranges::find_if(sequences_, is_same) == &sequence)
       all.insert(all.end(), sequence.files().begin(), sequence.files().end());
   }
+  std::erase(all, "");
   return all;
 }
 
@@ -123,6 +140,13 @@ bool PairedRows::pairs_files(std::size_t sequence) const {
 
 void PairedRows::throw_unequal(std::size_t other, std::optional<std::size_t> file, Index first_rows,
                                Index other_rows) const {
+  if (!file && sequences_.front().has_images() && sequences_[other].has_images()) {
+    throw input_error(ErrorCode::bad_input, {},
+                      "{} has {} pixels, but {} has {}\nFiles pair by their order, and these are {} and {}. To pair "
+                      "them by their names, pass <pair_by=name>.",
+                      name_of(sequences_.front()), first_rows, name_of(sequences_[other]), other_rows,
+                      sequences_.front().files().size(), sequences_[other].files().size());
+  }
   throw input_error(ErrorCode::bad_input, {},
                     "{} has {} rows, but {} has {}\nRows pair by position, so they must be as many. To pair them by a "
                     "column, pass <id>; for text without a header, <header=no>.",
@@ -138,7 +162,7 @@ void PairedRows::check_lengths() {
     if (theirs) expected_rows_ = total(*theirs);
     if (!ours || !theirs) continue;
     for (std::size_t file = 0; pairs_files(other) && file < ours->size(); ++file) {
-      const std::vector<Index>&a = first_files.shapes()[file], &b = sequences_[other].shapes()[file];
+      const std::vector<Index>&a = first_files.facts()[file].shape, &b = sequences_[other].facts()[file].shape;
       if (a != b && a.size() > 1 && (b.size() > 1 || (*ours)[file] != (*theirs)[file])) {
         throw input_error(
             ErrorCode::bad_input, {},
@@ -175,6 +199,8 @@ Index PairedRows::align() {
       throw_out_of_step(other, pairs_files(other) ? behind.rows_in_all() - behind.rows_of_file() : 0);
     }
     rows = std::min(rows, theirs);
+    if (rows > 0 && !pairs_files(other))  // as when a stack of maps pairs with a folder of masks
+      require_same_shape(first_files, first_files.file(), sequence, sequence.file(), 2);
   }
   return rows;
 }
@@ -182,7 +208,13 @@ Index PairedRows::align() {
 Index PairedRows::ready_rows() {
   Index rows = align();
   for (; rows > 0 && std::ranges::any_of(sequences_, &FileSequence::is_skipping); rows = align()) pass_over(rows);
-  return filtered_ ? std::min(rows, RowMask::most_rows) : rows;
+  return filtered_ ? std::min(rows, sequences_.front().options().block_rows(RowMask::most_rows, image_shape())) : rows;
+}
+
+ImageShape PairedRows::image_shape() const {
+  const FileSequence& first = sequences_.front();
+  const bool is_known = first.options().whole_images && first.file() < first.files().size();
+  return is_known ? ImageShape::of(first.facts()[first.file()].shape) : ImageShape{};
 }
 
 Index PairedRows::rows_in_turn(Index rows) const {
@@ -217,7 +249,10 @@ void PairedRows::take_share(Index index, Index count) {
   const bool all_counted =
       std::ranges::all_of(sequences_, [](const FileSequence& sequence) { return sequence.rows_by_file().has_value(); });
   if (all_counted || (sequences_.size() == 1 && can_restart() && sequences_.front().shares_evenly(count))) {
-    for (FileSequence& sequence : sequences_) sequence.take_share(index, count);
+    const auto images = std::ranges::find_if(sequences_, &FileSequence::has_images);
+    const FileSequence& divided = images != sequences_.end() ? *images : sequences_.front();
+    const Index begin = divided.share_start(index, count), end = divided.share_start(index + 1, count);
+    for (FileSequence& sequence : sequences_) sequence.take_share(begin, end);
   } else {
     stripe_index_ = index;
     stripe_count_ = count;
@@ -273,9 +308,15 @@ std::string PairedRows::locate(std::size_t request, Index row) const {
   if (row < 0 || origins.empty()) return name_of(sequence.files());
   const RowOrigin& origin = *std::prev(std::ranges::upper_bound(origins, row, {}, &RowOrigin::given));
   const bool named = binding.names.size() == 1 && !binding.names.front().empty();
-  return fmt::format("{}, row {}{}", name_of({sequence.files()[origin.file]}),
-                     sequence.rows_skipped(origin.file) + origin.row + row - origin.given + 1,
-                     named ? ", column '" + clipped(binding.names.front()) + "'" : "");
+  const std::string file = name_of({sequence.files()[origin.file]});
+  const Index own = sequence.rows_skipped(origin.file) + origin.row + row - origin.given;
+  if (const FileFacts& facts = sequence.facts()[origin.file]; facts.image && facts.shape.size() >= 2) {
+    const ImageShape image = ImageShape::of(facts.shape);
+    return fmt::format("{}, {}{}", file,
+                       facts.shape.size() > 2 ? fmt::format("page {}, ", own / image.pixels() + 1) : "",
+                       image.pixel_name(own % image.pixels()));
+  }
+  return fmt::format("{}, row {}{}", file, own + 1, named ? ", column '" + clipped(binding.names.front()) + "'" : "");
 }
 
 }  // namespace scoresweep::detail

@@ -41,6 +41,7 @@ class PairedRows {
   std::vector<MatrixView> peek();
   void take_share(Index index, Index count);
   std::vector<MatrixView> next();
+  ImageShape image_shape() const;
   std::string locate(std::size_t request, Index row) const;
 
   /// Leaves out some of the rows that `peek` gave.
@@ -74,6 +75,7 @@ class PairedRows {
   /// Finds or opens the request's sequence, and may rewrite the request as `choose_member` does.
   std::size_t sequence_for(ResolvedRequest& resolved, TableOptions options);
   void check_lengths();
+  void check_images();
   void note_doubts();
   [[noreturn]] void throw_unequal(std::size_t other, std::optional<std::size_t> file, Index first_rows,
                                   Index other_rows) const;

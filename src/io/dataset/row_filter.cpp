@@ -51,6 +51,18 @@ void RowFilter::test(std::span<const MatrixView> views) {
 FilteredRows::FilteredRows(PairedRows& rows, std::size_t requests, int threads)
     : rows_(rows), threads_(threads), filter_(rows, threads), kept_(requests) {}
 
+void FilteredRows::require_uncut(std::span<const std::int32_t> kept) const {
+  const Index pixels = rows_.image_shape().pixels();
+  for (Index at = 0; pixels > 0 && at < std::ssize(kept); at += pixels) {
+    if (kept[at] % pixels == 0 && at + pixels <= std::ssize(kept) && kept[at + pixels - 1] - kept[at] == pixels - 1)
+      continue;
+    throw input_error(
+        ErrorCode::bad_input, {},
+        "<aupro> needs whole images, but <where> leaves out a part of one\nTo leave out pixels, mark them "
+        "in the masks, and pass <ignore_label>.");
+  }
+}
+
 Index FilteredRows::pick(std::vector<MatrixView>& views) {
   filter_.test(views);
   RowMask& mask = filter_.mask();
@@ -61,6 +73,7 @@ Index FilteredRows::pick(std::vector<MatrixView>& views) {
   }
   const std::span<const std::int32_t> rows = mask.list();
   if (rows.empty() && !error_.empty()) throw InputError(error_);
+  require_uncut(rows);
   views.resize(kept_.size());
   for (std::size_t request = 0; std::ssize(rows) < mask.rows() && request < views.size(); ++request) {
     MatrixView& view = views[request];

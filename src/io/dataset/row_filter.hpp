@@ -48,6 +48,8 @@ class FilteredRows {
   /// Leaves the rows that are kept, up to the first that is bad, and returns how many. That one's error is thrown if
   /// there are none, or else by the next call.
   Index pick(std::vector<MatrixView>& views);
+  /// Throws InputError if whole images are wanted, and the rows that are kept cut one.
+  void require_uncut(std::span<const std::int32_t> kept) const;
 
   PairedRows& rows_;
   int threads_;

@@ -149,10 +149,17 @@ class HeaderFinder {
     return line;
   }
 
+  /// Kaldi's lists of trials have no header, and their ids need not come again.
+  bool starts_trials(Index line) const {
+    const auto is_verdict = [](const std::string& cell) { return cell == "target" || cell == "nontarget"; };
+    return used_ == 3 && is_verdict(records_[line].cells[2]) && std::ranges::all_of(below(line, 2), is_verdict);
+  }
+
   bool holds_names(Index line) const {
     const std::vector<std::string>& cells = records_[line].cells;
     if (names_wanted(line, !records_[line].has_number()) || records_[line].comment) return true;
     if (!fits(line)) return !records_[line].has_fraction();
+    if (starts_trials(line)) return false;
     bool counting = true, recurring = true;
     Index numbers = 0, words = 0, over_fractions = 0;
     for (std::size_t column = 0; column < used_; ++column) {
