@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Builds the fuzzers with clang, under ASan and UBSan, and runs them: fuzz/run.sh [SECONDS [NAME...]].
-# The names are csv, jsonl, npy, safetensors, values, conditions and summary. What they find, and their corpora, stay in build-fuzz.
+# The names are csv, jsonl, npy, safetensors, images, values, conditions and summary.
+# What they find, and their corpora, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-120}
 names=("${@:2}")
-((${#names[@]})) || names=(csv jsonl npy safetensors values conditions summary)
+((${#names[@]})) || names=(csv jsonl npy safetensors images values conditions summary)
 
 cmake -S . -B build-fuzz -G Ninja "-DCMAKE_CXX_COMPILER=${FUZZ_CXX:-clang++-19}" "-DCMAKE_PREFIX_PATH=${FUZZ_PREFIX:-$PWD/.deps}" \
   -DCMAKE_BUILD_TYPE=Debug '-DCMAKE_CXX_FLAGS_DEBUG=-O1 -gline-tables-only -fsanitize=fuzzer-no-link' \

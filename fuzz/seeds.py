@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import runpy
 import struct
 import sys
 from pathlib import Path
@@ -70,6 +71,22 @@ CONDITIONS = [
 ]
 
 
+def images() -> list[bytes]:
+    writers = runpy.run_path(str(ROOT / "tests/cli/image_files.py"))
+    png, tiff = writers["png"], writers["tiff"]
+    rows, colours = [[0, 1, 1], [1, 0, 1]], [[(1, 1, 1), (2, 2, 2)]] * 3
+    block = [[1] * 16] * 16
+    return [
+        png(rows, 1),
+        png(rows, 4, writers["PALETTE"], interlaced=True),
+        png(colours, 16, writers["RGB"]),
+        tiff(rows, rows),
+        tiff(rows, bits=2, code="B", order=">", tags={274: 6, 278: 2}),
+        tiff(colours, bits=16, code="H", tags={262: 2, 277: 3, 284: 1}),
+        tiff(block, bits=4, code="B", tags={256: 5, 322: 16, 323: 16, 324: 8, 325: 128}),
+    ]
+
+
 def seeds(name: str) -> list[bytes]:
     if name == "summary":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/*.sweep"))]
@@ -77,7 +94,8 @@ def seeds(name: str) -> list[bytes]:
         return [bytes([kind]) + b"1000    " + text.encode() for kind in (0, 10, 12, 28, 135) for text in CONDITIONS]
     if name == "values":
         return [bytes([parser]) + value.encode() for parser in range(11) for value in VALUES]
-    return [bytes([choices]) + table for table in TABLES[name] for choices in (0, 1, 10, 29)]
+    tables = images() if name == "images" else TABLES[name]
+    return [bytes([choices]) + table for table in tables for choices in (0, 1, 10, 29)]
 
 
 if __name__ == "__main__":

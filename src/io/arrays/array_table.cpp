@@ -127,7 +127,7 @@ class ArrayTable final : public CountedTable {
                           });
     const Index most =
         ceil_div(options_.block_bytes * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes - 1, 1));
-    const Index block = options_.block_rows(std::min(most, bytes_->longest_range() / stride),
+    const Index block = options_.block_rows(std::clamp<Index>(bytes_->longest_range() / stride, 1, most),
                                             ImageShape::of(row_shape(selections.front())));
     const Index count = std::min(block, std::min(end_, rows) - next_);
     if (count <= 0) return 0;

@@ -91,7 +91,7 @@ class TiffFile final : public ImageFile {
   TiffFile(std::shared_ptr<File> file, std::string name, const TableOptions& options)
       : file_(std::move(file)), size_(file_->size()), name_(std::move(name)) {
     open(std::max<Index>(image_budget(options), 1 << 24));
-    const Index stated = imagej_pages();
+    const Index stated = least_pages();
     do {
       const bool is_extra = (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
       if (!is_extra) pages_.push_back(read_page());
@@ -180,12 +180,13 @@ class TiffFile final : public ImageFile {
     return value;
   }
 
-  /// ImageJ gives a large stack only one directory, and states its length in the description.
-  Index imagej_pages() const {
+  /// ImageJ and tifffile may give a whole stack one directory, and say so only in the description.
+  Index least_pages() const {
     const char* const text = field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-    const char* const count =
-        text != nullptr && std::string_view(text).starts_with("ImageJ=") ? std::strstr(text, "\nimages=") : nullptr;
-    return count == nullptr ? 0 : std::strtoll(std::strchr(count, '=') + 1, nullptr, 10);
+    if (text == nullptr) return 1;
+    if (std::strstr(text, "\"truncated\": true") != nullptr) return std::numeric_limits<Index>::max();
+    const char* const count = std::string_view(text).starts_with("ImageJ=") ? std::strstr(text, "\nimages=") : nullptr;
+    return count == nullptr ? 1 : std::strtoll(std::strchr(count, '=') + 1, nullptr, 10);
   }
 
   void require_one_number(int photometric, Index channels) const {
