@@ -88,7 +88,7 @@ scoresweep_find(ARROW parquet/arrow/reader.h "Parquet or Arrow" parquet)
 if(SCORESWEEP_HAS_ARROW)
   cmake_path(GET SCORESWEEP_ARROW_LIBRARY PARENT_PATH folder)
   find_library(SCORESWEEP_ARROW_CORE_LIBRARY arrow HINTS ${folder} REQUIRED)
-  scoresweep_module(arrow scoresweep_ARROW_library ${SCORESWEEP_ARROW_CORE_LIBRARY})
+  scoresweep_module(arrow scoresweep_ARROW_library ${SCORESWEEP_ARROW_CORE_LIBRARY} nlohmann_json::nlohmann_json)
 endif()
 
 if(SCORESWEEP_FUZZ OR SCORESWEEP_TESTS)

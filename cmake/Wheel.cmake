@@ -12,13 +12,10 @@ if(NOT SCORESWEEP_GIVEN_HIGHWAY)
   endif()
 endif()
 
-# pyarrow's copy of Arrow is two self-contained libraries, and is to be had wherever pip works.
-execute_process(COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.__path__[0])" OUTPUT_VARIABLE pyarrow
-                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-file(GLOB arrow_library ${pyarrow}/libarrow.so.*00)
-file(GLOB parquet_library ${pyarrow}/libparquet.so.*00)
-if(pyarrow AND arrow_library AND parquet_library)
-  set(SCORESWEEP_ARROW_INCLUDE_DIR ${pyarrow}/include)
-  set(SCORESWEEP_ARROW_LIBRARY ${parquet_library})
-  set(SCORESWEEP_ARROW_CORE_LIBRARY ${arrow_library})
+# pyarrow is to be had wherever pip works.
+include(${CMAKE_CURRENT_LIST_DIR}/Pyarrow.cmake)
+if(pyarrow_found)
+  set(SCORESWEEP_ARROW_INCLUDE_DIR ${pyarrow_include})
+  set(SCORESWEEP_ARROW_LIBRARY ${pyarrow_parquet})
+  set(SCORESWEEP_ARROW_CORE_LIBRARY ${pyarrow_arrow})
 endif()

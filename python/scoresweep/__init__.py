@@ -1,13 +1,15 @@
 """Exact ROC and precision-recall curves and confusion matrices for test sets of any size, on a GPU or a CPU.
 
-`binary`, `multiclass`, `multilabel` and `compare` evaluate arrays where they lie. Each has an evaluator for test sets
-that come in batches. `scoresweep.metrics` has scikit-learn's classification metrics.
+`binary`, `multiclass`, `multilabel` and `compare` evaluate arrays where they lie, or the columns of a table or of
+files. Each has an evaluator for test sets that come in batches. `scoresweep.metrics` has scikit-learn's
+classification metrics.
 """
 
 from . import _native, metrics
-from ._calls import binomial, confusion, devices, logistic, release_device_memory
+from ._calls import binomial, confusion, devices, release_device_memory
 from ._compare import CompareEvaluator, compare
 from ._errors import InputError, MachineError
+from ._logistic import logistic
 from ._many_classes import MulticlassEvaluator, MultilabelEvaluator, multiclass, multilabel
 from ._reports import (
     BinaryReport,
@@ -20,6 +22,7 @@ from ._reports import (
     MultilabelReport,
 )
 from ._selftest import SelftestReport, selftest
+from ._tables import Files
 from ._two_classes import BinaryEvaluator, binary
 
 __version__: str = _native.version
@@ -32,6 +35,7 @@ __all__ = [
     "CompareReport",
     "ConfusionReport",
     "Curve",
+    "Files",
     "InputError",
     "LogisticReport",
     "MachineError",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import decimal
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import input_error
 from ._memory import Array, Column, OrderedNames, host_view
-from ._values import from_numpy, label_text, named, side_by_side, with_missing
+from ._values import COMPARED, decoded, from_numpy, label_text, named, side_by_side, with_missing
 
 if TYPE_CHECKING:
     from ._native import ArrowArray
@@ -21,8 +22,19 @@ _TIMES = {"tdm": "M8[ms]", "tss": "M8[s]", "tsm": "M8[ms]", "tsu": "M8[us]", "ts
 _TEXTS = ("u", "U", "vu", "z", "Z", "vz")
 
 
+@dataclass(frozen=True)
+class ArrowColumn:
+    """Some rows of one column of a stream's batch."""
+
+    batch: ArrowArray
+    column: int
+    start: int
+    length: int
+
+
 def is_arrow(data: object) -> bool:
-    return hasattr(type(data), "__arrow_c_array__") or hasattr(type(data), "__arrow_c_stream__")
+    kind = type(data)
+    return kind is ArrowColumn or hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
 
 def from_arrow(data: Any, field: str, text: bool, lists: bool = False) -> Column:
@@ -30,10 +42,12 @@ def from_arrow(data: Any, field: str, text: bool, lists: bool = False) -> Column
     permutation = getattr(getattr(data, "type", None), "permutation", None) or []
     if permutation != sorted(permutation):
         raise input_error(f"{field} holds tensors with a permutation of their axes\nGive a NumPy array.", field)
-    if hasattr(type(data), "__arrow_c_array__"):
+    if isinstance(data, ArrowColumn):
+        chunks = [_part(data.batch["children"][data.column], data.batch["offset"] + data.start, data.length)]
+    elif hasattr(type(data), "__arrow_c_array__"):
         chunks = [_native.read_arrow_array(*data.__arrow_c_array__())]
     else:
-        chunks = _native.read_arrow_stream(data.__arrow_c_stream__())
+        chunks = list(iter(_native.ArrowStream(data.__arrow_c_stream__()).next, None))
     chunks = [_without_index(chunk, data) for chunk in chunks if chunk["length"]]
     if not chunks:
         return Column([Array(np.empty(0))])
@@ -152,7 +166,10 @@ class _Reader:
 
     def _decoded(self, node: ArrowArray, dictionary: ArrowArray) -> Array:
         indices = _buffer(node, 1, _NUMBERS[node["format"]])
-        entries = Column([_Reader(self.field, self.text, _has_nulls(dictionary)).array(dictionary)]).to_numpy()
+        own = _Reader(self.field, self.text, _has_nulls(dictionary)).array(dictionary)
+        if self.field in COMPARED and not (node["ordered"] and own.names):
+            return decoded(indices, own, self.field)
+        entries = Column([own]).to_numpy()
         if self.text:
             names = [label_text(entry) for entry in entries]
             return named(indices, OrderedNames(names) if node["ordered"] else names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,12 +23,11 @@ from ._memory import (
     address_of,
     is_packed,
 )
-from ._reading import named_columns, read
+from ._reading import read_argument
 
 if TYPE_CHECKING:
     from ._native import View
 
-_NUMERIC = ("scores", "weights", "positives", "negatives")
 _COPIED_CELLS = 1 << 22  # a strided array is packed this much at a time
 
 
@@ -39,19 +38,30 @@ def _is_in_fortran_order(values: Values, class_axis: int | None) -> bool:
 class Batch:
     """Columns by the name of the C++ batch's member. Those of a list, such as `by`, are `by.0`, `by.1` and so on."""
 
-    def __init__(self, by: Mapping[str, Any] | None = None, **arrays: Any) -> None:
-        self.columns = {
-            field: read(data, field, text=field not in _NUMERIC) for field, data in arrays.items() if data is not None
-        }
+    def __init__(
+        self,
+        by: Mapping[str, Any] | None = None,
+        models: Mapping[str, Any] | None = None,
+        where: Sequence[Any] = (),
+        bucketed: Container[str] = (),
+        **arrays: Any,
+    ) -> None:
+        by, models = by or {}, models or {}
+        self.columns = {field: read_argument(data, field) for field, data in arrays.items() if data is not None}
         # An empty array is XGBoost's way to say that there are none.
         if "weights" in self.columns and self.columns["weights"].shape == (0,):
             del self.columns["weights"]
+        self.columns |= {f"where.{index}": read_argument(data, "where") for index, data in enumerate(where)}
         self.class_axes: dict[str, int] = {}
-        slicers = {} if by is None else named_columns(by, "by")
-        if slicers is None:
-            raise TypeError("`by` maps a name to each array, as in by={'country': countries}")
-        self.by = {name: read(data, "by", text=True) for name, data in slicers.items()}
-        self.warnings = _doubts.of_indexes({**arrays, **slicers})
+        self.models = {name: read_argument(data, "scores") for name, data in models.items()}
+        self.by = {name: read_argument(data, "buckets" if name in bucketed else "by") for name, data in by.items()}
+        self.slicings = list(by)  # each a column of `by`, or one of `crosses`
+        self.crosses: list[str] = []
+        self.by_order: list[str] = []  # the columns of `by.0`, `by.1` and so on
+        self.is_filtered = False  # whether `where` has been applied
+        scores = {f"the scores of {name}": data for name, data in models.items()}
+        conditions = {f"where[{index}]": data for index, data in enumerate(where)}
+        self.warnings = _doubts.of_indexes({**arrays, **scores, **by, **conditions})
 
     def restore_one_row(self) -> None:
         """A last batch of one row, after squeeze(), has K scores and no axis of rows."""
@@ -70,10 +80,11 @@ class Batch:
             self.columns[field] = Column([Array(whole.transpose([*range(1, count), 0]), column.chunks[0].names)])
         self.class_axes[field] = axis % count or count - 1
 
-    def order_by(self, names: list[str]) -> None:
-        if sorted(names) != sorted(self.by):
-            raise input_error(f"this batch is sliced by {list(self.by)}, but earlier ones by {names}", "by")
-        self.columns.update({f"by.{index}": self.by[name] for index, name in enumerate(names)})
+    def order_by(self, slicings: list[str], crosses: list[str]) -> None:
+        if (sorted(slicings), sorted(crosses)) != (sorted(self.slicings), sorted(self.crosses)):
+            raise input_error(f"this batch is sliced by {self.slicings}, but earlier ones by {slicings}", "by")
+        self.by_order[:] = _native.columns_of(slicings, crosses) if crosses else slicings
+        self.columns.update({f"by.{index}": self.by[name] for index, name in enumerate(self.by_order)})
 
     def _row_shape(self, field: str, column: Column) -> tuple[int, ...]:
         class_axis = self.class_axes.get(field)
@@ -101,7 +112,9 @@ class Batch:
 
     def device(self) -> int | None:
         """The GPU that any of the arrays are on."""
-        devices = {column.device for column in (*self.columns.values(), *self.by.values())} - {None}
+        devices = {column.device for column in (*self.columns.values(), *self.models.values(), *self.by.values())} - {
+            None
+        }
         if len(devices) > 1:
             raise input_error(f"the arrays are on different GPUs ({devices})\nMove them to one.")
         return devices.pop() if devices else None
@@ -136,7 +149,7 @@ class Batch:
         on_device = [array.values for array in piece.values() if isinstance(array.values, DeviceArray)]
         if not on_device:
             views, _copies = self.views(piece, 0)
-            return evaluator.update(views, -1, 0)
+            return evaluator.update(views, -1, 0, self.is_filtered)
         device = on_device[0].device
         streams = {values.stream for values in on_device}
         stream = on_device[0].stream or LEGACY_STREAM
@@ -144,7 +157,7 @@ class Batch:
         for other in others:
             _native.order_streams(device, other, stream)
         views, _copies = self.views(piece, stream)
-        evaluator.update(views, device, stream)
+        evaluator.update(views, device, stream, self.is_filtered)
         for other in others:
             _native.order_streams(device, stream, other)
         if None in streams:  # the producer may reuse the memory on a stream that cannot be made to wait
@@ -178,5 +191,6 @@ class Batch:
                 columns,
                 inner,
                 isinstance(array.names, OrderedNames),
+                array.ticks_per_day,
             )
         return views, held

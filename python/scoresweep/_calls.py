@@ -1,24 +1,23 @@
-"""The calls that have no evaluator."""
+"""The calls that read no rows."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._batch import Batch
-from ._errors import InputError, input_error
+from ._errors import input_error
 from ._figures import Device
-from ._keywords import Label, LogisticOptions, RateOptions
-from ._memory import Array, ArrayLike, Column
+from ._keywords import Label, RateOptions
+from ._memory import ArrayLike
 from ._options import plain
-from ._reading import named_columns, read
-from ._reports import BinomialReport, ConfusionReport, LogisticReport, MulticlassReport
-from ._values import from_numpy, label_text
+from ._reading import read
+from ._reports import BinomialReport, ConfusionReport, MulticlassReport
+from ._values import label_text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -108,39 +107,6 @@ def binomial(
     if not 0 <= operator.index(successes) <= operator.index(trials):
         raise input_error(f"there cannot be {successes} successes in {trials} trials\nGive the successes first.")
     return BinomialReport(_with_run(_native.binomial(int(successes), int(trials), p, alpha, confidence)))
-
-
-def _as_numbers_if_all_are(feature: Any) -> Any:
-    """Numbers beside a None are Python objects, which would otherwise be read as text."""
-    if not isinstance(feature, (list, tuple)) and str(getattr(feature, "dtype", "")) != "object":
-        return feature
-    try:
-        return read(feature, "features", text=False).to_numpy()
-    except InputError:
-        return feature
-
-
-def logistic(
-    labels: ArrayLike, features: Mapping[str, ArrayLike], **options: Unpack[LogisticOptions]
-) -> LogisticReport:
-    """Logistic regression with an intercept, and tests of its coefficients.
-
-    `features` maps a name to each column, as a dict or a table does. Text is categorical, and so are the
-    numbers that `categorical` names. Device arrays and chunked columns are first copied to the host.
-    """
-    if (given := named_columns(features, "features")) is None:
-        raise TypeError("`features` maps a name to each column, as in {'age': ages}")
-    named = {name: _as_numbers_if_all_are(column) for name, column in given.items()}
-    batch = Batch(None, labels=labels, **{f"features.{index}": column for index, column in enumerate(named.values())})
-    batch.count_rows()
-
-    def whole(field: str, column: Column) -> Array:
-        in_one_piece = len(column.chunks) == 1 and column.device is None
-        return column.chunks[0] if in_one_piece else from_numpy(column.to_numpy(), field, text=True)
-
-    views, _copies = batch.views({field: whole(field, column) for field, column in batch.columns.items()}, 0)
-    document = _native.logistic(views, {**plain(options), "features": list(named)})
-    return LogisticReport({**document, "warnings": batch.warnings + document["warnings"]})
 
 
 def devices() -> list[Device]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from . import _doubts, _native
+from . import _native
 from ._batch import Batch
 from ._errors import input_error
 from ._evaluator import Evaluator
-from ._memory import ArrayLike, Column
-from ._reading import named_columns, read
+from ._reading import named_columns
 from ._reports import CompareReport
+from ._rows import Argument, By, are_names
 from ._two_classes import one_label_a_row, one_score_a_row
 
 if TYPE_CHECKING:
@@ -19,21 +19,20 @@ if TYPE_CHECKING:
 
     from ._keywords import CompareOptions
 
-Models = Mapping[str, ArrayLike] | Sequence[ArrayLike]
+Models = Mapping[str, Argument] | Sequence[Argument]
 
 
-def _models(scores: Models) -> dict[str, Column]:
+def _models(scores: Models, data: object, names: Sequence[str] = ()) -> dict[str, Any]:
+    """Those of a list take `names` in turn, unless they are the columns of those names."""
     if (named := named_columns(scores, "scores")) is not None:
-        return {name: read(one, "scores", text=False) for name, one in named.items()}
+        return named
     if not isinstance(scores, (list, tuple)):
         raise TypeError("`scores` maps each model's name to its scores, as in {'old': old, 'new': new}")
-    return {str(number): read(one, "scores", text=False) for number, one in enumerate(scores, 1)}
-
-
-def _arrays(labels: ArrayLike | None, scores: Models) -> dict[str, ArrayLike | None]:
-    """As they were given, with their indexes."""
-    named = named_columns(scores, "scores") or {str(number): one for number, one in enumerate(scores, 1)}
-    return {"labels": labels, **{f"the scores of {name}": one for name, one in named.items()}}
+    own = list(scores) if data is not None and are_names(scores) else [str(n + 1) for n in range(len(scores))]
+    if len(set(own)) < len(own):
+        raise input_error(f"scores has the names {own}\nName each model once.", "scores")
+    takes_names = len(names) == len(scores) and not (are_names(scores) and sorted(own) == sorted(names))
+    return dict(zip(names if takes_names else own, scores, strict=True))
 
 
 class CompareEvaluator(Evaluator[CompareReport]):
@@ -42,6 +41,7 @@ class CompareEvaluator(Evaluator[CompareReport]):
     Pairing needs the rows themselves, so it cannot be saved or pickled.
     """
 
+    _task = "compare"
     _native_type = _native.Compare
     _report_type = CompareReport
 
@@ -50,36 +50,30 @@ class CompareEvaluator(Evaluator[CompareReport]):
 
     def update(
         self,
-        labels: ArrayLike | None,
+        labels: Argument | None,
         scores: Models,
         *,
-        weights: ArrayLike | None = None,
-        positives: ArrayLike | None = None,
-        negatives: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        clusters: ArrayLike | None = None,
-        by: Mapping[str, ArrayLike] | None = None,
+        weights: Argument | None = None,
+        positives: Argument | None = None,
+        negatives: Argument | None = None,
+        groups: Argument | None = None,
+        clusters: Argument | None = None,
+        by: By | None = None,
+        data: object = None,
     ) -> Self:
         """Adds rows and returns this evaluator. `scores` is by name, or a list in the order of `names`."""
-        models, names = _models(scores), self._options["names"]
-        if isinstance(scores, (list, tuple)) and len(scores) == len(names):
-            models = dict(zip(names, models.values(), strict=True))
-        ids = {"groups": groups, "clusters": clusters}
-        self._add_rows(
-            Batch(by, labels=labels, weights=weights, positives=positives, negatives=negatives, **ids),
-            models,
-            _arrays(labels, scores),
-        )
-        return self
-
-    def _add_rows(self, batch: Batch, models: dict[str, Column], given: Mapping[str, ArrayLike | None]) -> None:
         names = self._options["names"]
+        models = _models(scores, data, names)
         if sorted(models) != sorted(names):
             raise input_error(f"there are scores for {list(models)}, but the models are {names}", "scores")
+        counts = {"positives": positives, "negatives": negatives}
+        arrays = {"labels": labels, "weights": weights, **counts, "groups": groups, "clusters": clusters}
+        return self._take(self._rows(data, by, arrays, {name: models[name] for name in names}))
+
+    def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         one_label_a_row(batch)
-        batch.warnings += _doubts.of_indexes(given)
-        for index, name in enumerate(names):
-            batch.columns[f"scores.{index}"] = models[name]
+        for index, scores in enumerate(batch.models.values()):
+            batch.columns[f"scores.{index}"] = scores
             one_score_a_row(batch, f"scores.{index}", self._options)
         self._add(batch)
 
@@ -93,26 +87,24 @@ class CompareEvaluator(Evaluator[CompareReport]):
 
 
 def compare(
-    labels: ArrayLike | None,
+    labels: Argument | None,
     scores: Models,
     *,
-    weights: ArrayLike | None = None,
-    positives: ArrayLike | None = None,
-    negatives: ArrayLike | None = None,
-    groups: ArrayLike | None = None,
-    clusters: ArrayLike | None = None,
-    by: Mapping[str, ArrayLike] | None = None,
+    weights: Argument | None = None,
+    positives: Argument | None = None,
+    negatives: Argument | None = None,
+    groups: Argument | None = None,
+    clusters: Argument | None = None,
+    by: By | None = None,
+    data: object = None,
     **options: Unpack[CompareOptions],
 ) -> CompareReport:
     """Paired tests of whether two or more models differ on the same rows.
 
     `scores` maps each model's name to its scores, as a dict or a table does; the models of a list are
-    numbered from 1. The rest is as for `binary`.
+    numbered from 1. With `data`, a list of its columns names the models too. The rest is as for `binary`.
     """
-    models = _models(scores)
-    ids = {"groups": groups, "clusters": clusters}
-    batch = Batch(by, labels=labels, weights=weights, positives=positives, negatives=negatives, **ids)
-    batch.columns.update({f"scores.{index}": column for index, column in enumerate(models.values())})
-    evaluator = CompareEvaluator._for(batch, {**options, "names": list(models)})
-    evaluator._add_rows(batch, models, _arrays(labels, scores))
-    return evaluator._conclude()
+    models = _models(scores, data)
+    counts = {"positives": positives, "negatives": negatives}
+    arrays = {"labels": labels, "weights": weights, **counts, "groups": groups, "clusters": clusters}
+    return CompareEvaluator._evaluate({**options, "names": list(models)}, data, by, arrays, models)

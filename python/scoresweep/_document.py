@@ -5,11 +5,19 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
+import json
 import math
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 import numpy as np
+
+from . import _native
+
+Item = TypeVar("Item", bound="Figures")
+
+_MOST_LISTED = 20
 
 
 @functools.cache
@@ -34,7 +42,7 @@ def _converted(value: Any, kind: str) -> Any:
     if isinstance(value, dict):
         from . import _figures  # which imports this module
 
-        name = re.search(r"[A-Z]\w+", kind)
+        name = re.search(r"[A-Z]\w+", kind.removeprefix("NamedList"))
         return getattr(_figures, name[0] if name else "Figures")(value)
     return float(value) if "str" not in kind and value in ("inf", "-inf") else value
 
@@ -54,7 +62,9 @@ class Figures:
 
     def __getitem__(self, key: str) -> Any:
         kind: type = type(self)
-        return _converted(self._document[key], _types_of(kind).get(key, ""))
+        annotation = _types_of(kind).get(key, "")
+        value = _converted(self._document[key], annotation)
+        return NamedList(value, key) if annotation.startswith("NamedList") and value is not None else value
 
     def __contains__(self, key: str) -> bool:
         return key in self._document
@@ -79,3 +89,40 @@ class Figures:
 
         plain = (key for key, value in self._document.items() if not isinstance(value, (list, dict)))
         return f"{type(self).__name__}({', '.join(f'{key}={shown(self[key])}' for key in plain)})"
+
+
+class NamedList(list[Item]):
+    """A list whose items are also found by the names that paths give them, as in `report.models["new"]`."""
+
+    def __init__(self, items: Iterable[Item] = (), key: str = "") -> None:
+        super().__init__(items)
+        self._key = key
+        self._items = tuple(self)  # in the report's order, which sorting the list does not change
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Item]:
+        texts = [{k: v for k, v in item._document.items() if isinstance(v, str)} for item in self._items]
+        by_name: dict[str, Item] = {}
+        for name, item in zip(_native.names_of_items(json.dumps(texts), self._key), self._items, strict=True):
+            by_name.setdefault(name, item)
+        return by_name
+
+    @property
+    def names(self) -> list[str]:
+        """In the report's order. The items of a list that has no names go by their places."""
+        return list(self._by_name)
+
+    @overload
+    def __getitem__(self, index: SupportsIndex | str, /) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> list[Item]: ...
+    def __getitem__(self, index: SupportsIndex | str | slice, /) -> Item | list[Item]:
+        if not isinstance(index, str):
+            return super().__getitem__(index)
+        if index not in self._by_name:
+            more = f" and {len(self._by_name) - _MOST_LISTED} more" * (len(self._by_name) > _MOST_LISTED)
+            raise KeyError(f"{self._key} has no {index!r}: it has {self.names[:_MOST_LISTED]}{more}")
+        return self._by_name[index]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self._by_name if isinstance(item, str) else super().__contains__(item)

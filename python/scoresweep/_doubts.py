@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._memory import Column, on_host
+from ._values import numbers_among
 
 _PEEKED_ROWS = 2048
 _COMPARED_ROWS = 2**17
@@ -18,6 +19,7 @@ PIXELS = (
     "The rows are the cells of arrays. If they are pixels, they are not independent, and the intervals are far too "
     "narrow: give each pixel's image as `clusters`."
 )
+SWAPPED = "The labels look like scores, and the scores like labels. The labels come first."
 
 
 def _are_equal(index: Any, other: Any) -> bool:
@@ -51,3 +53,16 @@ def of_two_scores(scores: Column) -> list[str]:
     first = on_host(scores.chunks[0].values[:_PEEKED_ROWS])
     warning = _native.warn_of_two_logits(first.astype(np.float64).ravel().tolist())
     return [warning] if warning else []
+
+
+def _has_fractions(column: Column) -> bool:
+    first = column.chunks[0]
+    values = on_host(first.values[:_PEEKED_ROWS]).astype(np.float64)
+    if first.names:  # text files give labels as text
+        values = numbers_among(first.names[:_PEEKED_ROWS])
+    return bool((values[np.isfinite(values)] % 1).any())
+
+
+def seem_swapped(labels: Column, scores: Column) -> bool:
+    """Whether the labels have fractions, and the scores are whole numbers or words."""
+    return _has_fractions(labels) and not _has_fractions(scores)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 
 
@@ -15,6 +16,7 @@ class InputError(ValueError):
 
     code = "bad_input"
     option: str | None = None
+    _place = ""  # what the message starts with
 
     def __init__(self, message: str, field: str | None = None, row: int | None = None) -> None:
         super().__init__(message)
@@ -29,8 +31,22 @@ class MachineError(RuntimeError):
 def input_error(problem: str, field: str = "", row: int = -1, code: str = "bad_input", option: str = "") -> InputError:
     place = f"{field or 'the data'}, row {row} (from 0): " if row >= 0 else ""
     error = InputError(place + problem, field or None, row if row >= 0 else None)
-    error.code, error.option = code, option or None
+    error.code, error.option, error._place = code, option or None, place
     return error
+
+
+def moved(error: InputError, place: str, row: int) -> InputError:
+    """The same error at a place in a table, such as a file and its row."""
+    other = copy.copy(error)
+    other.args = (f"{place}: {str(error).removeprefix(error._place)}",)
+    other.row, other._place = row if row >= 0 else None, ""
+    return other
+
+
+def with_hint(error: InputError, hint: str) -> InputError:
+    other = copy.copy(error)
+    other.args = (f"{error}\n{hint}",)
+    return other
 
 
 def warn(remark: str) -> None:

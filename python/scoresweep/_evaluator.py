@@ -16,6 +16,8 @@ from ._classes import names_by_number, with_names
 from ._errors import InputError, input_error
 from ._options import plain
 from ._reports import Report
+from ._review import KEYWORDS, Review
+from ._rows import By, Rows
 from ._turns import Turns
 
 if TYPE_CHECKING:
@@ -28,11 +30,11 @@ _CURVE_POINTS = 1000
 _PICKLE_VERSION = 1
 
 
-def _is_small(batch: Batch, options: Mapping[str, Any]) -> bool:
+def _is_small(cells: float, options: Mapping[str, Any]) -> bool:
     """Whether the CPU would be done before a GPU had started. Bad options are left for the engine to refuse."""
     threads, bootstrap = (options.get(name) for name in ("threads", "bootstrap"))
     sound = [value if isinstance(value, int) and 0 <= value < 2**31 else 0 for value in (threads, bootstrap)]
-    return _native.cpu_is_sooner(batch.cells(), *sound)
+    return _native.cpu_is_sooner(cells, *sound)
 
 
 class Evaluator(Generic[TaskReport]):
@@ -40,6 +42,7 @@ class Evaluator(Generic[TaskReport]):
 
     _native_type: ClassVar[type[_native.Evaluator]]
     _report_type: type[TaskReport]
+    _task: ClassVar[str]
 
     def _start(self, options: Mapping[str, Any], summary: bytes = b"") -> None:
         self._options = plain(options)
@@ -55,20 +58,92 @@ class Evaluator(Generic[TaskReport]):
         self._empty = True
         self._torn = False
         self._headings: dict[str, list[str]] = {}
-        self._engine = self._native_type({k: v for k, v in self._options.items() if k != "curve_points"}, summary)
+        self._rows_given = 0
+        self._review = Review(self._options)
+        native = {name: value for name, value in self._options.items() if name not in ("curve_points", *KEYWORDS)}
+        if "buckets" in native and not summary:  # these stand in for `by` until the first rows settle it
+            native.setdefault("by", list({_native.bucketing_of(text)[0] for text in native["buckets"]}))
+        self._engine = self._native_type(native, summary)
 
     @classmethod
-    def _for(cls, batch: Batch, options: Mapping[str, Any]) -> Self:
-        """An evaluator for this batch alone, which never touches another GPU than the batch's."""
-        hints: dict[str, Any] = {"expected_rows": cls._expected_rows(batch)}
-        if (device := batch.device()) is not None and options.get("backend") != "cpu":
-            hints["devices"] = [device]
-        options = {**hints, **options}
-        if options.get("backend", "auto") == "auto" and options.get("devices") is None and _is_small(batch, options):
-            options["backend"] = "cpu"
+    def _made(cls, options: Mapping[str, Any]) -> Self:
         evaluator = cls.__new__(cls)
         evaluator._start(options)
         return evaluator
+
+    @classmethod
+    def _evaluate(
+        cls,
+        options: Mapping[str, Any],
+        data: object,
+        by: By | None,
+        arrays: Mapping[str, Any],
+        models: Mapping[str, Any] | None = None,
+        class_axis: int | None = None,
+    ) -> TaskReport:
+        """The report of a single call, which must not keep its rows on a GPU."""
+        settled = plain(options)
+        rows = Rows({**settled, "task": cls._task}, data, by, arrays, models)
+        if isinstance(options.get("classes"), Mapping):
+            settled["classes"] = options["classes"]
+        if buckets := settled.get("buckets"):  # a fault in the other options must be found before any pass
+            fixed = [text for text in buckets if _native.bucketing_of(text)[1] == 0]
+            cls._made({**settled, "buckets": fixed})._expect(rows)
+            settled["buckets"] = [rows.with_edges(text) for text in buckets]
+        evaluator = cls._made(cls._for(rows, settled))
+        evaluator._take(rows, class_axis)
+        with rows.explained():
+            report = evaluator.compute()
+        if evaluator._engine.gpu() >= 0:
+            report._traced()
+        return report
+
+    @classmethod
+    def _for(cls, rows: Rows, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options for these rows alone, which never touch another GPU than theirs."""
+        hints: dict[str, Any] = {}
+        if (batch := rows.only_batch) is not None:
+            hints["expected_rows"], cells = cls._expected_rows(batch), float(batch.cells())
+            if (device := batch.device()) is not None and options.get("backend") != "cpu":
+                hints["devices"] = [device]
+        elif rows.scan is not None:
+            hints["expected_rows"], cells = rows.scan.rows, rows.scan.cells
+        options = {**hints, **options}
+        if options.get("backend", "auto") == "auto" and options.get("devices") is None and _is_small(cells, options):
+            options["backend"] = "cpu"
+        return options
+
+    def _rows(
+        self, data: object, by: By | None, arrays: Mapping[str, Any], models: Mapping[str, Any] | None = None
+    ) -> Rows:
+        return Rows({**self._options, "task": self._task}, data, by, arrays, models)
+
+    def _expect(self, rows: Rows) -> None:
+        self._review.expect(lambda: self._engine.outline(rows.by))
+
+    def _take(self, rows: Rows, class_axis: int | None = None) -> Self:
+        """Adds one call's rows, batch by batch."""
+        with self._turn, rows.explained(before := self._rows_given):
+            self._intact()
+            if self._empty:
+                self._expect(rows)
+            try:
+                for batch in rows:
+                    self._add_rows(batch, class_axis)
+                    if rows.scan is not None and rows.scan.will_forget_rows():
+                        self._engine.synchronize()
+                if rows.scan is not None:
+                    self._engine.synchronize()  # a GPU finds bad rows late, and only the table can place them
+                    self._engine.add_filtered(rows.scan.rows_filtered())
+                    self._note(list(rows.scan.warnings))
+            except BaseException:
+                self._torn = self._torn or self._rows_given > before
+                raise
+        return self
+
+    def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
+        """Fits a batch to the task, and adds it."""
+        raise NotImplementedError
 
     @staticmethod
     def _expected_rows(batch: Batch) -> int:
@@ -90,7 +165,9 @@ class Evaluator(Generic[TaskReport]):
                 if was_empty:
                     current = {**before.names(), "devices": [before.gpu()]}
                     changes = {k: v for k, v in proposed.items() if k not in self._options and v != current.get(k)}
-                    self._engine = before.rebuilt(changes) if changes else before
+                    if changes:
+                        self._engine = before.rebuilt(changes)
+                        self._engine.add_filtered(before.rows_filtered())
                 yield self._engine
             except InputError:
                 with contextlib.suppress(InputError):  # which an engine that has failed partway raises again
@@ -109,7 +186,7 @@ class Evaluator(Generic[TaskReport]):
         self._reports.clear()
 
     def _add(self, batch: Batch, **proposed: Any) -> None:
-        if batch.count_rows() == 0:
+        if (rows := batch.count_rows()) == 0:
             return
         device = batch.device()
         if device is not None and self._engine.gpu() >= 0:
@@ -117,8 +194,9 @@ class Evaluator(Generic[TaskReport]):
         for field in {"labels", "predicted", "label_lists"}.intersection(batch.columns).difference(batch.class_axes):
             if self._class_names:
                 batch.columns[field] = with_names(batch.columns[field], self._class_names)
-        with self._change({**proposed, "by": list(batch.by)}) as engine:
+        with self._change({**proposed, "by": batch.slicings, "crosses": batch.crosses}) as engine:
             self._give(batch, engine, device)
+            self._rows_given += rows
             self._note(batch.warnings)
 
     def _note(self, warnings: list[str]) -> None:
@@ -132,7 +210,7 @@ class Evaluator(Generic[TaskReport]):
                 f"Make it with devices={device}, or keep an evaluator on each GPU and merge them."
             )
         names = engine.names()
-        batch.order_by(names["by"])
+        batch.order_by(names["by"], names["crosses"])
         self._arrange(batch, names)
         self._require_same_headings({field: list(batch.columns[field].headings) for field in batch.class_axes})
         given = 0
@@ -162,9 +240,10 @@ class Evaluator(Generic[TaskReport]):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         first, second = sorted((self, other), key=id)  # one order of turns, so no deadlock
         with first._turn, second._turn:
-            if other._empty:
-                return
             theirs = other._intact()
+            if other._empty:
+                self._intact().add_filtered(theirs.rows_filtered() if "where" in other._options else 0)
+                return
             with self._change(theirs.names()) as engine:
                 engine.merge(theirs)
             self._headings = {**other._headings, **self._headings}
@@ -176,16 +255,10 @@ class Evaluator(Generic[TaskReport]):
             engine = self._intact()
             document = engine.compute()
             document["warnings"][:0] = self._warnings
+            document = self._review.finished(document)
             report = self._report_type(document, engine if engine.has_curves() else None, self._curve_points)
             report._turn = self._turn
             self._reports.add(report)
-        return report
-
-    def _conclude(self) -> TaskReport:
-        """The report of a single call, which must not keep its rows on a GPU."""
-        report = self.compute()
-        if self._engine.gpu() >= 0:
-            report._traced()
         return report
 
     def reset(self) -> None:
@@ -193,7 +266,7 @@ class Evaluator(Generic[TaskReport]):
         with self._turn:
             self._release_reports()
             self._engine.reset()
-            self._empty, self._torn = True, False
+            self._empty, self._torn, self._rows_given = True, False, 0
             self._headings.clear()
             self._warnings.clear()
 
@@ -227,7 +300,7 @@ class SavingEvaluator(Evaluator[TaskReport]):
 
     def _load(self, path: bytes, options: Mapping[str, Any]) -> None:
         self._start(options, path)
-        self._options.update(self._engine.label_options())
+        self._options.update(self._engine.reading_options())
         self._engine.merge_file(path)
         self._empty = self._engine.is_empty()
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._batch import Batch
 from ._errors import input_error
 from ._evaluator import SavingEvaluator
-from ._memory import ArrayLike, Column
+from ._memory import Column
 from ._options import ignored_text
-from ._reading import first_labels, read_lists
+from ._reading import first_labels
 from ._reports import MulticlassReport, MultilabelReport
+from ._rows import Argument, By
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -60,6 +61,7 @@ def _require_one_order(headings: Sequence[str], classes: Sequence[str], field: s
 class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
     """Evaluates one of K classes, on a test set that arrives in batches. docs/python.md lists the options."""
 
+    _task = "multiclass"
     _native_type = _native.Multiclass
     _report_type = MulticlassReport
 
@@ -68,17 +70,18 @@ class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
 
     def update(
         self,
-        labels: ArrayLike,
-        scores: ArrayLike | None = None,
+        labels: Argument,
+        scores: Argument | None = None,
         *,
-        predicted: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
-        by: Mapping[str, ArrayLike] | None = None,
+        predicted: Argument | None = None,
+        weights: Argument | None = None,
+        by: By | None = None,
+        data: object = None,
         class_axis: int | None = None,
     ) -> Self:
         """Adds rows, as `multiclass` takes them, and returns this evaluator. The arrays may be reused at once."""
-        self._add_rows(Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights), class_axis)
-        return self
+        arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights}
+        return self._take(self._rows(data, by, arrays), class_axis)
 
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         scores, labels = batch.columns.get("scores"), batch.columns.get("labels")
@@ -106,12 +109,13 @@ class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
 
 
 def multiclass(
-    labels: ArrayLike,
-    scores: ArrayLike | None = None,
+    labels: Argument,
+    scores: Argument | None = None,
     *,
-    predicted: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    by: Mapping[str, ArrayLike] | None = None,
+    predicted: Argument | None = None,
+    weights: Argument | None = None,
+    by: By | None = None,
+    data: object = None,
     class_axis: int | None = None,
     **options: Unpack[MulticlassOptions],
 ) -> MulticlassReport:
@@ -119,28 +123,25 @@ def multiclass(
 
     The score columns are the `classes`; else a table's column names, a common prefix aside; else integer labels index
     them. Scores of more axes, such as N x K x H x W, need `class_axis` unless the labels' shape shows which it is.
+    With `data`, the arguments name its columns, and `scores` may be a list of names or a pattern such as "p_*".
 
     >>> multiclass([0, 1, 2], [[0.8, 0.1, 0.1], [0.2, 0.3, 0.5], [0.1, 0.2, 0.7]], top_k=2).top_k_accuracy
     {2: 1.0}
     """
-    batch = Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights)
-    evaluator = MulticlassEvaluator._for(batch, options)
-    evaluator._add_rows(batch, class_axis)
-    return evaluator._conclude()
+    arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights}
+    return MulticlassEvaluator._evaluate(options, data, by, arrays, class_axis=class_axis)
 
 
-def _multilabel_batch(label_lists: ArrayLike | None, by: Mapping[str, ArrayLike] | None, **arrays: Any) -> Batch:
-    if (arrays["labels"] is None) == (label_lists is None) or arrays["scores"] is None:
+def _multilabel_arrays(**arrays: Any) -> dict[str, Any]:
+    if (arrays["labels"] is None) == (arrays["label_lists"] is None) or arrays["scores"] is None:
         raise input_error("give `scores`, with either `labels` or `label_lists`")
-    batch = Batch(by, **arrays)
-    if label_lists is not None:
-        batch.columns["label_lists"] = read_lists(label_lists, "label_lists")
-    return batch
+    return arrays
 
 
 class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
     """Evaluates K labels a row, on a test set that arrives in batches. docs/python.md lists the options."""
 
+    _task = "multilabel"
     _native_type = _native.Multilabel
     _report_type = MultilabelReport
 
@@ -149,17 +150,18 @@ class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
 
     def update(
         self,
-        labels: ArrayLike | None = None,
-        scores: ArrayLike | None = None,
+        labels: Argument | None = None,
+        scores: Argument | None = None,
         *,
-        label_lists: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
-        by: Mapping[str, ArrayLike] | None = None,
+        label_lists: Argument | None = None,
+        weights: Argument | None = None,
+        by: By | None = None,
+        data: object = None,
         class_axis: int | None = None,
     ) -> Self:
         """Adds rows, as `multilabel` takes them, and returns this evaluator. The arrays may be reused at once."""
-        self._add_rows(_multilabel_batch(label_lists, by, labels=labels, scores=scores, weights=weights), class_axis)
-        return self
+        arrays = _multilabel_arrays(labels=labels, label_lists=label_lists, scores=scores, weights=weights)
+        return self._take(self._rows(data, by, arrays), class_axis)
 
     @staticmethod
     def _expected_rows(batch: Batch) -> int:
@@ -187,24 +189,23 @@ class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
 
 
 def multilabel(
-    labels: ArrayLike | None = None,
-    scores: ArrayLike | None = None,
+    labels: Argument | None = None,
+    scores: Argument | None = None,
     *,
-    label_lists: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    by: Mapping[str, ArrayLike] | None = None,
+    label_lists: Argument | None = None,
+    weights: Argument | None = None,
+    by: By | None = None,
+    data: object = None,
     class_axis: int | None = None,
     **options: Unpack[MultilabelOptions],
 ) -> MultilabelReport:
     """Exact metrics for each of K labels, their averages and the ranking measures.
 
     Give N x K `scores`, and the truths as N x K `labels` of 0 and 1 or as `label_lists`, a list of classes for each
-    row. Arrays of more axes need `class_axis`.
+    row. Arrays of more axes need `class_axis`. With `data`, the arguments name its columns, as for `multiclass`.
 
     >>> multilabel([[1, 0], [1, 1]], [[0.9, 0.2], [0.8, 0.4]]).hamming_loss
     0.25
     """
-    batch = _multilabel_batch(label_lists, by, labels=labels, scores=scores, weights=weights)
-    evaluator = MultilabelEvaluator._for(batch, options)
-    evaluator._add_rows(batch, class_axis)
-    return evaluator._conclude()
+    arrays = _multilabel_arrays(labels=labels, label_lists=label_lists, scores=scores, weights=weights)
+    return MultilabelEvaluator._evaluate(options, data, by, arrays, class_axis=class_axis)

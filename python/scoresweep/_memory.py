@@ -16,12 +16,12 @@ LEGACY_STREAM = 1  # DLPack's and the CUDA array interface's number for the defa
 BFLOAT16 = np.dtype([("bfloat16", "u2")])  # NumPy has no such type, so its bits travel in this one
 
 # In the order of DataType in include/scoresweep/array.hpp.
-_TYPES = [np.dtype(name) for name in ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2"]] + [
+TYPES = [np.dtype(name) for name in ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2"]] + [
     BFLOAT16,
     np.dtype("f4"),
     np.dtype("f8"),
 ]
-TYPE_NUMBERS: dict[np.dtype[Any], int] = {dtype: number for number, dtype in enumerate(_TYPES)} | {np.dtype(bool): 0}
+TYPE_NUMBERS: dict[np.dtype[Any], int] = {dtype: number for number, dtype in enumerate(TYPES)} | {np.dtype(bool): 0}
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,12 @@ class OrderedNames(list[str]):
 
 @dataclass(frozen=True)
 class Array:
-    """Numbers; or text, as numbers that index `names`; or with `offsets`, a list of those for each row."""
+    """Numbers; or text, as numbers that index `names`; or with `offsets`, a list of those for each row; or times."""
 
     values: Values
     names: Sequence[str] = ()
     offsets: NDArray[np.int64] | None = None
+    ticks_per_day: int = 0  # if not 0, the integers are times since 1970
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -109,12 +110,15 @@ class Array:
         if isinstance(values, DeviceArray):
             strides = (values.dtype.itemsize, *values.strides)
             return Array(replace(values, shape=(1, *values.shape), strides=strides), self.names)
-        return Array(values[None], self.names)
+        return replace(self, values=values[None])
 
     def rows(self, start: int, stop: int) -> Array:
         if self.offsets is not None:
             return Array(self.values, self.names, self.offsets[start : stop + 1])
-        return self if stop - start == self.shape[0] else Array(self.values[start:stop], self.names)
+        return self if stop - start == self.shape[0] else replace(self, values=self.values[start:stop])
+
+    def on_host(self) -> Array:
+        return replace(self, values=self.values.download()) if isinstance(self.values, DeviceArray) else self
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._classes import names_by_number
+from ._document import Figures
 from ._keywords import LABELS, LISTS, PATHS, SIZES
 from ._values import label_text
 
@@ -23,19 +26,41 @@ def _one(name: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _items(value: Any) -> Iterable[Any]:
+    several = isinstance(value, Iterable) and not isinstance(value, (str, bytes)) and getattr(value, "ndim", 1) > 0
+    return value if several else [value]
+
+
+def _report_text(name: str, report: Any) -> bytes:
+    """A report, its dict or the path of its JSON, as JSON. Text would be taken for a path."""
+    if isinstance(report, bytes):
+        return report
+    if isinstance(report, (str, os.PathLike)):
+        return _native.read_report(os.fsencode(report))
+    if not isinstance(report, (Figures, Mapping)):
+        raise TypeError(f"`{name}` must be a report, its to_dict() or the path of its JSON")
+    return json.dumps(report._document if isinstance(report, Figures) else dict(report), allow_nan=False).encode()
+
+
 def plain(options: Mapping[str, Any]) -> dict[str, Any]:
     """Plain values, which is also how pickles keep them. None is the default."""
     converted: dict[str, Any] = {}
     for name, value in options.items():
-        if name == "classes" and isinstance(value, Mapping):
+        if value is None and name != "curve_points":
+            continue
+        if name in ("at_from", "against"):
+            converted[name] = _report_text(name, value)
+        elif name == "classes" and isinstance(value, Mapping):
             converted[name] = list(names_by_number(value).values())
-        elif value is not None and name in LISTS:
-            several = (
-                isinstance(value, Iterable) and not isinstance(value, (str, bytes)) and getattr(value, "ndim", 1) > 0
-            )
-            converted[name] = [_one(name, item) for item in (value if several else [value])]
-        elif value is not None or name == "curve_points":
-            converted[name] = _one(name, value)
+        elif name in ("buckets", "trained_negative_rate") and isinstance(value, Mapping):
+            converted[name] = [f"{key}={','.join(map(label_text, _items(how)))}" for key, how in value.items()]
+        elif name in ("where", "require"):
+            converted[name] = list(_items(value))
+            if isinstance(value, Mapping) or not all(isinstance(text, str) for text in converted[name]):
+                example = "age>=30" if name == "where" else "roc_auc>=0.8"
+                raise TypeError(f"`{name}` takes conditions as text, such as {example!r}")
+        else:
+            converted[name] = [_one(name, item) for item in _items(value)] if name in LISTS else _one(name, value)
     return converted
 
 

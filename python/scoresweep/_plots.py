@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,17 +21,40 @@ _MOST_NUMBERED_CLASSES = 15
 _GUIDE: dict[str, Any] = {"color": "0.6", "linestyle": ":", "linewidth": 1, "zorder": 0}
 
 
-def draw(report: Report, kind: str, ax: Axes | None, style: dict[str, Any]) -> Axes:
+def _axes(ax: Axes | None, inches: tuple[float, float] | None = None) -> Axes:
+    """With `inches`, new axes fill a figure of that size."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=inches).add_axes((0, 0, 1, 1)) if inches else pyplot.subplots(layout="constrained")[1]
+
+
+def _default_kind(report: Report) -> str:
+    if report._traced():
+        return "roc"
+    has_matrix = any(key in report for key in ("operating_points", "tp", "confusion_matrix"))
+    return "confusion" if has_matrix else next(iter(report.plots()), "confusion")
+
+
+def draw(report: Report, kind: str | None, ax: Axes | None, style: dict[str, Any]) -> Axes:
+    if importlib.util.find_spec("matplotlib") is None:
+        raise ImportError("plot() needs Matplotlib: pip install matplotlib")
+    from . import _page_plots
+
     painters = {"roc": _roc, "pr": _precision_recall, "calibration": _calibration, "confusion": _confusion}
-    if kind not in painters:
-        raise input_error(f"there is no plot of kind {kind!r}\nGive one of {', '.join(painters)}.", "kind")
-    if ax is None:
-        try:
-            from matplotlib import pyplot
-        except ImportError as error:
-            raise ImportError("plot() needs Matplotlib: pip install matplotlib") from error
-        ax = pyplot.subplots(layout="constrained")[1]
-    painters[kind](report, ax, style)
+    kind = kind or _default_kind(report)
+    if kind in painters:
+        ax = _axes(ax)
+        painters[kind](report, ax, style)
+        return ax
+    if kind not in (plots := report.plots()):
+        kinds = ", ".join({**painters, **plots})
+        raise input_error(f"this report has no plot of kind {kind!r}\nGive one of {kinds}.", "kind")
+    if style:
+        raise TypeError(f"{kind!r} is drawn as on the page, and takes no style; {', '.join(painters)} do")
+    ax = _axes(ax, _page_plots.size_of(plots[kind]))
+    _page_plots.paint(plots[kind], ax)
     return ax
 
 

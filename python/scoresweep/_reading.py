@@ -26,8 +26,9 @@ from ._memory import (
     on_host,
     packed_strides,
 )
-from ._values import from_numpy, from_sequence, label_text, named, side_by_side
+from ._values import COMPARED, decoded, from_numpy, from_sequence, label_text, named, side_by_side
 
+_NUMERIC = ("scores", "weights", "positives", "negatives")
 _PEEKED_ROWS = 1 << 16
 _HOST, _CUDA, _PINNED, _MANAGED = 1, 2, 3, 13  # DLPack's kinds of device
 _DLPACK_TYPES = {
@@ -49,9 +50,16 @@ def read(data: Any, field: str, text: bool) -> Column:
     return Column([column.chunks[0].as_one_row()])  # a last batch of one row, after squeeze()
 
 
+def read_argument(data: Any, field: str) -> Column:
+    """An argument as the engine takes the one of that name. A table's column has been read already."""
+    if isinstance(data, Column):
+        return data
+    return read_lists(data, field) if field == "label_lists" else read(data, field, text=field not in _NUMERIC)
+
+
 def read_lists(data: Any, field: str) -> Column:
     """A list of classes for each row."""
-    if is_arrow(data) and not _is_from("pandas", data, "Series"):
+    if is_arrow(data) and not is_from("pandas", data, "Series"):
         return from_arrow(data, field, text=True, lists=True)
     rows = []
     for row, classes in enumerate(data):
@@ -66,9 +74,9 @@ def named_columns(table: Any, field: str) -> dict[str, Any] | None:
     """The columns of a mapping, or of a pandas, Polars or Arrow table. None for anything else."""
     if hasattr(table, "items"):
         pairs = list(table.items())
-    elif _is_from("polars", table, "DataFrame"):
+    elif is_from("polars", table, "DataFrame"):
         pairs = [(column.name, column) for column in table.get_columns()]
-    elif _is_from("pyarrow", table, "Table", "RecordBatch"):
+    elif is_from("pyarrow", table, "Table", "RecordBatch"):
         pairs = list(zip(table.schema.names, table.columns, strict=True))
     else:
         return None
@@ -86,7 +94,7 @@ def first_labels(labels: Column) -> list[str]:
     return list({_native.canonical_label(text) for text in texts} - {""})
 
 
-def _is_from(library: str, data: object, *types: str) -> bool:
+def is_from(library: str, data: object, *types: str) -> bool:
     module = sys.modules.get(library)
     return module is not None and isinstance(data, tuple(getattr(module, name) for name in types))
 
@@ -98,13 +106,13 @@ def _read(data: Any, field: str, text: bool) -> Column:
         return Column([Array(data)])
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data):
         return Column([from_numpy(_dense(data), field, text)])
-    if _is_from("torch", data, "Tensor"):
+    if is_from("torch", data, "Tensor"):
         # It exports a tensor only from the current device, and its CUDA array interface tells of no stream.
         with sys.modules["torch"].cuda.device(data.device) if data.is_cuda else contextlib.nullcontext():
             return Column([_from_dlpack(data.detach().to_dense().resolve_neg(), field)])
-    if _is_from("pandas", data, "DataFrame"):
+    if is_from("pandas", data, "DataFrame"):
         return _from_frame(data, field, text)
-    if _is_from("pandas", data, "Series", "Index", "Categorical"):
+    if is_from("pandas", data, "Series", "Index", "Categorical"):
         return _from_series(sys.modules["pandas"].Series(data, copy=False), field, text)
     if is_arrow(data):
         return from_arrow(data, field, text)
@@ -132,6 +140,10 @@ def _from_series(series: Any, field: str, text: bool) -> Column:
     if isinstance(series.dtype, np.dtype):
         return Column([from_numpy(series.to_numpy(), field, text)])
     if text and series.dtype == "category":
+        if field in COMPARED:
+            entries = from_numpy(series.array.categories.to_numpy(), field, text)
+            if not (series.array.ordered and entries.names):
+                return Column([decoded(series.array.codes, entries, field)])
         names = [label_text(name) for name in series.array.categories]
         return Column([named(series.array.codes, OrderedNames(names) if series.array.ordered else names)])
     if is_arrow(series) and importlib.util.find_spec("pyarrow") and not series.dtype.name.startswith("Sparse"):

@@ -6,12 +6,13 @@ import html
 import itertools
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _figures, _native
+from ._document import NamedList
 from ._errors import input_error
 from ._turns import Turns
 
@@ -57,12 +58,23 @@ def _trace(evaluator: _native.Evaluator, points: int | None) -> list[Curve]:
     return [Curve(*(array[start:stop] for array in arrays)) for start, stop in spans]
 
 
+def _column_of(cells: list[Any], is_text: bool) -> NDArray[Any] | list[str | None]:
+    if is_text:
+        return cells
+    if all(isinstance(cell, int) for cell in cells):
+        return np.array(cells)
+    return np.array([np.nan if cell is None else float(cell) for cell in cells])
+
+
 class Report(_figures.Figures):
     """The figures of one evaluation, under their JSON names. `print` gives the text report, and a notebook the page."""
 
     schema: int
     task: str
+    title: str
+    confidence: float
     warnings: list[str]
+    gates: NamedList[_figures.Gate]
     run: _figures.Run
 
     def __init__(
@@ -75,6 +87,7 @@ class Report(_figures.Figures):
         self._curves: list[Curve] = []
         self._page_curves: object = None
         self._page = ""
+        self._plots: dict[str, str] = {}
 
     def _traced(self) -> list[Curve]:
         """Traces the curves, if there are any, and lets go of the rows."""
@@ -98,17 +111,36 @@ class Report(_figures.Figures):
         curves = self._require_curves()
         return dict(zip(self["classes"], curves, strict=True))
 
-    def plot(
-        self, kind: Literal["roc", "pr", "calibration", "confusion"] | None = None, ax: Axes | None = None, **style: Any
-    ) -> Axes:
+    @property
+    def passed(self) -> bool:
+        """Whether every condition of `require` holds. `gates` says where any failed."""
+        return all(gate["passed"] for gate in self._document.get("gates", []))
+
+    def flat(self) -> dict[str, int | float]:
+        """Each defined figure under its path, such as "slices[country=BR].roc_auc", for a logger."""
+        return _native.flat_of(json.dumps(self._document))
+
+    def table(self, name: str) -> dict[str, NDArray[Any] | list[str | None]]:
+        """A list, such as "slices" or "models[new].calibration", as columns that pandas and Polars take."""
+        columns = _native.table_of(json.dumps(self._document), name)
+        return {heading: _column_of(*column) for heading, column in columns.items()}
+
+    def plots(self) -> dict[str, str]:
+        """Each plot of the page by its name, as the SVG file that `--plots` writes."""
+        self._traced()
+        self._plots = self._plots or _native.plots_of(json.dumps(self._document), self._page_curves)
+        return dict(self._plots)
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None, **style: Any) -> Axes:
         """Draws on Matplotlib axes, by default new ones, and returns them.
 
-        The default `kind` is the ROC curve, or without curves the confusion matrix. `style` goes to `ax.plot`, or for
-        the matrix to `ax.imshow`.
+        "roc", "pr", "calibration" and "confusion" are drawn in the data's units, and `style` goes to `ax.plot`, or for
+        the matrix to `ax.imshow`. Any other name in `plots()` is drawn as on the page. The default is the ROC curve,
+        or else the confusion matrix, or else the page's first plot.
         """
         from ._plots import draw  # Matplotlib is optional, and slow to import
 
-        return draw(self, kind or ("roc" if self._traced() else "confusion"), ax, style)
+        return draw(self, kind, ax, style)
 
     def to_html(self) -> str:
         """The page that `-o report.html` writes: one file, which needs no network."""
@@ -126,18 +158,29 @@ class Report(_figures.Figures):
 
     def __getstate__(self) -> dict[str, Any]:
         curves = [vars(curve) for curve in self._traced()]
-        return {"document": self._document, "curves": curves, "page": self.to_html() if curves else ""}
+        drawn = {"page": self.to_html(), "plots": self.plots()} if curves else {"page": ""}
+        return {"document": self._document, "curves": curves, **drawn}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Report.__init__(self, state["document"])
         self._curves = [Curve(**arrays) for arrays in state["curves"]]
         self._page = state["page"]
+        self._plots = state.get("plots", {})
 
 
-class BinaryReport(Report, _figures.BinaryFigures):
+class SlicedReport(Report):
+    """What `where` and `by` add to an evaluator's report."""
+
+    where: list[str]
+    rows_filtered: int
+    slices_hidden: int
+
+
+class BinaryReport(SlicedReport, _figures.BinaryFigures):
     """The report of `binary`."""
 
-    slices: list[_figures.BinarySlice]
+    slices: NamedList[_figures.BinarySlice]
+    gaps: NamedList[_figures.Gap]
 
     @property
     def curve(self) -> Curve:
@@ -148,10 +191,10 @@ class BinaryReport(Report, _figures.BinaryFigures):
         return {"": self.curve}
 
 
-class MulticlassReport(Report, _figures.MulticlassFigures):
+class MulticlassReport(SlicedReport, _figures.MulticlassFigures):
     """The report of `multiclass`, or of `confusion` on a matrix."""
 
-    slices: list[_figures.MulticlassSlice]
+    slices: NamedList[_figures.MulticlassSlice]
 
     @property
     def curves(self) -> dict[str, Curve]:
@@ -159,10 +202,10 @@ class MulticlassReport(Report, _figures.MulticlassFigures):
         return self._named_curves()
 
 
-class MultilabelReport(Report, _figures.MultilabelFigures):
+class MultilabelReport(SlicedReport, _figures.MultilabelFigures):
     """The report of `multilabel`."""
 
-    slices: list[_figures.MultilabelSlice]
+    slices: NamedList[_figures.MultilabelSlice]
 
     @property
     def curves(self) -> dict[str, Curve]:
@@ -170,10 +213,13 @@ class MultilabelReport(Report, _figures.MultilabelFigures):
         return self._named_curves()
 
 
-class CompareReport(Report, _figures.CompareFigures):
+class CompareReport(SlicedReport, _figures.CompareFigures):
     """The report of `compare`."""
 
-    slices: list[_figures.CompareSlice]
+    slices: NamedList[_figures.CompareSlice]
+    gaps: NamedList[_figures.Gap]
+    baseline: str
+    regressions: NamedList[_figures.Regression]
 
     @property
     def curves(self) -> dict[str, Curve]:

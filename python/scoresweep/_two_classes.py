@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from . import _doubts, _native
 from ._batch import Batch
 from ._evaluator import SavingEvaluator
-from ._memory import Array, ArrayLike, Column, DeviceArray, Values, on_host
+from ._memory import Array, Column, DeviceArray, Values, on_host
 from ._options import ignored_text
 from ._reading import first_labels
 from ._reports import BinaryReport
+from ._rows import Argument, By
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -73,6 +74,7 @@ class BinaryEvaluator(SavingEvaluator[BinaryReport]):
     merged. docs/python.md lists the options.
     """
 
+    _task = "binary"
     _native_type = _native.Binary
     _report_type = BinaryReport
 
@@ -81,24 +83,25 @@ class BinaryEvaluator(SavingEvaluator[BinaryReport]):
 
     def update(
         self,
-        labels: ArrayLike | None = None,
-        scores: ArrayLike | None = None,
+        labels: Argument | None = None,
+        scores: Argument | None = None,
         *,
-        predicted: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
-        positives: ArrayLike | None = None,
-        negatives: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        clusters: ArrayLike | None = None,
-        by: Mapping[str, ArrayLike] | None = None,
+        predicted: Argument | None = None,
+        weights: Argument | None = None,
+        positives: Argument | None = None,
+        negatives: Argument | None = None,
+        groups: Argument | None = None,
+        clusters: Argument | None = None,
+        by: By | None = None,
+        data: object = None,
     ) -> Self:
         """Adds rows, as `binary` takes them, and returns this evaluator. The arrays may be reused at once."""
         counts = {"positives": positives, "negatives": negatives}
         ids = {"groups": groups, "clusters": clusters}
-        self._add_rows(Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights, **counts, **ids))
-        return self
+        arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights, **counts, **ids}
+        return self._take(self._rows(data, by, arrays))
 
-    def _add_rows(self, batch: Batch) -> None:
+    def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         one_label_a_row(batch)
         one_score_a_row(batch, "scores", self._options)
         self._add(batch)
@@ -111,16 +114,17 @@ class BinaryEvaluator(SavingEvaluator[BinaryReport]):
 
 
 def binary(
-    labels: ArrayLike | None = None,
-    scores: ArrayLike | None = None,
+    labels: Argument | None = None,
+    scores: Argument | None = None,
     *,
-    predicted: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    positives: ArrayLike | None = None,
-    negatives: ArrayLike | None = None,
-    groups: ArrayLike | None = None,
-    clusters: ArrayLike | None = None,
-    by: Mapping[str, ArrayLike] | None = None,
+    predicted: Argument | None = None,
+    weights: Argument | None = None,
+    positives: Argument | None = None,
+    negatives: Argument | None = None,
+    groups: Argument | None = None,
+    clusters: Argument | None = None,
+    by: By | None = None,
+    data: object = None,
     **options: Unpack[BinaryOptions],
 ) -> BinaryReport:
     """Exact metrics for two classes.
@@ -128,14 +132,13 @@ def binary(
     Give `labels` with `scores` or with hard `predicted` labels; or for rows that are already counted, `scores` with
     `positives` and `negatives`. Arrays of one shape pair element by element, and N x 2 scores give the positive
     class's column. `groups` are ids to rank within, `clusters` ids of rows that are not independent, and `by` maps a
-    name to each array to slice by. docs/python.md lists the options.
+    name to each array to slice by. With a table or its path as `data`, they all name its columns. docs/python.md lists
+    the options.
 
     >>> binary([1, 0, 1, 0], [0.9, 0.9, 0.4, 0.1]).roc_auc
     0.625
     """
     counts = {"positives": positives, "negatives": negatives}
     ids = {"groups": groups, "clusters": clusters}
-    batch = Batch(by, labels=labels, scores=scores, predicted=predicted, weights=weights, **counts, **ids)
-    evaluator = BinaryEvaluator._for(batch, options)
-    evaluator._add_rows(batch)
-    return evaluator._conclude()
+    arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights, **counts, **ids}
+    return BinaryEvaluator._evaluate(options, data, by, arrays)

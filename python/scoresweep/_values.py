@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import decimal
+import itertools
 import numbers
 import re
 import sys
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,10 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import input_error
 from ._memory import BFLOAT16, TYPE_NUMBERS, Array, address_of
+
+COMPARED = ("where", "buckets")  # these need numbers and times as such, where text would serve other arguments
+_TICKS_PER_DAY = {"D": 1, "s": 86_400, "ms": 86_400_000, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_NOT_A_TIME = np.iinfo(np.int64).min
 
 
 def is_missing(value: object) -> bool:
@@ -46,16 +53,25 @@ def label_text(value: object) -> str:
     return "" if is_missing(value) else str(value)
 
 
+def numbers_among(texts: Sequence[str]) -> NDArray[np.float64]:
+    """Those of the texts that spell finite numbers."""
+    found = []
+    for text in texts:
+        with contextlib.suppress(ValueError):
+            found.append(float(text))
+    return np.array([number for number in found if np.isfinite(number)])
+
+
 def named(codes: NDArray[Any], names: Sequence[str]) -> Array:
     return Array(codes, names or [""])  # with no names at all, the engine would take the codes for the labels
 
 
-def _fits_float64(values: NDArray[Any]) -> bool:
+def fits_float64(values: NDArray[Any]) -> bool:
     return values.dtype.kind not in "iu" or not values.size or (values.min() >= -(2**53) and values.max() <= 2**53)
 
 
 def as_float64(values: NDArray[Any], field: str) -> NDArray[np.float64]:
-    if not _fits_float64(values):
+    if not fits_float64(values):
         raise input_error(
             f"{field} has integers past 2^53 beside missing values or floats, and no one type holds them all exactly\n"
             "Drop those rows, or cast the column yourself.",
@@ -69,17 +85,37 @@ def with_missing(array: Array, missing: NDArray[np.bool_], field: str, text: boo
     values = np.asarray(array.values)
     if array.names:
         return Array(np.where(missing, -1, values.astype(np.int32)), array.names)
+    if array.ticks_per_day:
+        return Array(np.where(missing, _NOT_A_TIME, values), ticks_per_day=array.ticks_per_day)
     if values.dtype.kind == "f":
         return Array(np.where(missing, values.dtype.type("nan"), values))
     values = np.where(missing, values.dtype.type(0), values)
-    if text and not _fits_float64(values):
+    if text and not fits_float64(values):
         return with_missing(_by_distinct_value(values), missing, field, text)
     return Array(np.where(missing, np.nan, as_float64(values, field)))
 
 
+class SpelledValues(list[str]):
+    """Names that stand for numbers or durations, which as text are not in their order."""
+
+
 def _by_distinct_value(values: NDArray[Any]) -> Array:
     distinct, codes = np.unique(values, return_inverse=True)
-    return named(codes.reshape(values.shape), [label_text(value) for value in distinct])
+    return named(codes.reshape(values.shape), SpelledValues(map(label_text, distinct)))
+
+
+def _ticks(times: NDArray[np.datetime64]) -> Array:
+    unit = np.datetime_data(times.dtype)[0]
+    unit = unit if unit in _TICKS_PER_DAY else "D" if unit in "YMW" else "s" if unit in "hm" else "ns"
+    return Array(times.astype(f"M8[{unit}]", copy=False).view(np.int64), ticks_per_day=_TICKS_PER_DAY[unit])
+
+
+def decoded(codes: NDArray[Any], entries: Array, field: str) -> Array:
+    """The entry that each code indexes. A negative code is missing."""
+    if entries.shape == (0,):
+        return named(np.full(codes.shape, -1), [])
+    array = replace(entries, values=np.asarray(entries.values).take(codes, mode="clip"))
+    return with_missing(array, codes < 0, field, text=True) if (codes < 0).any() else array
 
 
 def _fixed_texts(values: NDArray[Any]) -> Array:
@@ -100,6 +136,22 @@ class Numbering(dict[Any, int]):
         return np.fromiter(map(self.__getitem__, values.flat), np.int32, values.size).reshape(values.shape)
 
 
+def _in_utc(time: Any) -> Any:
+    has_zone = getattr(time, "tzinfo", None) is not None
+    return time.astimezone(datetime.timezone.utc).replace(tzinfo=None) if has_zone else time
+
+
+def _in_their_own_type(objects: list[Any], field: str) -> Array:
+    """Distinct objects, of which none is missing."""
+    if all(isinstance(one, (datetime.date, np.datetime64)) for one in objects):
+        return _ticks(np.array([np.datetime64(_in_utc(one)) for one in objects], "M8"))
+    if all(isinstance(one, (numbers.Real, decimal.Decimal, np.bool_)) for one in objects):
+        values = np.array(objects)
+        return Array(values) if values.dtype.kind in "biu" else _object_numbers(np.array(objects, object), field)
+    names = [label_text(one) for one in objects]
+    return named(np.arange(len(names)), names if all(isinstance(one, str) for one in objects) else SpelledValues(names))
+
+
 def _object_texts(values: NDArray[Any], field: str) -> Array:
     numbering = Numbering()
     try:
@@ -108,7 +160,11 @@ def _object_texts(values: NDArray[Any], field: str) -> Array:
         raise input_error(
             f"{field} must hold one value in each place ({error})\nFor lists of classes, use `label_lists`.", field
         ) from None
-    return named(codes, [label_text(value) for value in numbering])
+    if field not in COMPARED:
+        return named(codes, [label_text(value) for value in numbering])
+    present = np.array([not is_missing(value) for value in numbering], bool)
+    entries = _in_their_own_type(list(itertools.compress(numbering, present)), field)
+    return decoded(np.where(present, present.cumsum() - 1, -1)[codes], entries, field)
 
 
 def _object_numbers(values: NDArray[Any], field: str) -> Array:
@@ -147,6 +203,8 @@ def from_numpy(values: NDArray[Any], field: str, text: bool) -> Array:
         return _object_texts(values, field)
     if text and dtype.kind in "US":
         return _fixed_texts(values)
+    if dtype.kind == "M" and field in COMPARED:
+        return _ticks(values)
     if text and dtype.kind in "Mm":
         return _by_distinct_value(values)
     raise input_error(f"{field} cannot be of type {dtype}\nGive integers, or floats of up to 64 bits.", field)

@@ -37,6 +37,13 @@ def test_streams_are_honoured(sample, backend, upload, dtype):
     assert (report.roc_auc, report.run.backend) == (auc_by_pairs(labels, scores), backend)
 
 
+def test_where_and_buckets(sample, backend, rng):
+    columns = {"y": sample[0], "p": sample[1], "age": rng.integers(10, 70, 300)}
+    options = dict(where="age>=30", by="age", buckets="age=q3", backend=backend)
+    on_device = scoresweep.binary("y", "p", data={name: CudaInterface(one) for name, one in columns.items()}, **options)
+    assert figures(on_device) == figures(scoresweep.binary("y", "p", data=columns, **options))
+
+
 def test_bfloat16_and_mixed_protocols(sample, backend):
     labels, scores = sample
     report = scoresweep.binary(CudaInterface(labels == 1), BFloat16(scores), weights=[2] * 300, backend=backend)

@@ -198,7 +198,7 @@ def test_counts():
     ("options", "error", "message"),
     [
         (dict(logit=True), TypeError, "unknown option 'logit'; there are .*logits"),
-        (dict(top_k=2), TypeError, "unknown option 'top_k'"),
+        (dict(ovo=True), TypeError, "unknown option 'ovo'"),
         (dict(bins=2.5), TypeError, "bins=2.5"),
         (dict(bins=0), InputError, "`bins=0`\nGive a whole number from 1"),
         (dict(backend="gpu"), InputError, "auto, cpu, cuda"),

@@ -21,8 +21,8 @@ target_link_libraries(scoresweep_device_memory PRIVATE scoresweep_kernels ${SCOR
 
 scoresweep_unite(sources scoresweep_python)
 nanobind_add_module(scoresweep_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(scoresweep_python PRIVATE scoresweep_settings scoresweep_device_memory scoresweep_report scoresweep
-                      scoresweep_kernels nlohmann_json::nlohmann_json fmt::fmt)
+target_link_libraries(scoresweep_python PRIVATE scoresweep_settings scoresweep_device_memory scoresweep_report scoresweep_io
+                      scoresweep scoresweep_kernels nlohmann_json::nlohmann_json fmt::fmt)
 # It shares a process with other libraries: it loads only what it calls, and shows nothing but its entry point.
 target_link_options(scoresweep_python PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set(package ${PROJECT_BINARY_DIR}/python/scoresweep)
@@ -43,3 +43,31 @@ list(REMOVE_ITEM entries __pycache__)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/scoresweep/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
+
+# A wheel's package uses the command's format modules. This one has links to them, but for Arrow's where there is pyarrow:
+# the command's Arrow may need a newer C++ library than the one that NumPy has loaded.
+if(NOT SKBUILD)
+  get_property(modules GLOBAL PROPERTY SCORESWEEP_MODULES)
+  list(REMOVE_ITEM modules scoresweep_mpi)
+  include(${PROJECT_SOURCE_DIR}/cmake/Pyarrow.cmake)
+  set(arrow_module ${package}/libscoresweep_arrow.so)
+  if(TARGET scoresweep_arrow AND pyarrow_found)
+    list(REMOVE_ITEM modules scoresweep_arrow)
+    if(IS_SYMLINK ${arrow_module})
+      file(REMOVE ${arrow_module})
+    endif()
+    file(GLOB sources CONFIGURE_DEPENDS ../io/arrow/module/*.cpp)
+    scoresweep_unite(sources scoresweep_python_arrow)
+    add_library(scoresweep_python_arrow MODULE ${sources})
+    target_include_directories(scoresweep_python_arrow SYSTEM BEFORE PRIVATE ${pyarrow_include})
+    target_link_libraries(scoresweep_python_arrow PRIVATE scoresweep_settings scoresweep_io fmt::fmt ${pyarrow_parquet}
+                          ${pyarrow_arrow} nlohmann_json::nlohmann_json)
+    set_target_properties(scoresweep_python_arrow PROPERTIES OUTPUT_NAME scoresweep_arrow CXX_VISIBILITY_PRESET hidden
+                          LIBRARY_OUTPUT_DIRECTORY ${package})
+    add_dependencies(scoresweep_python scoresweep_python_arrow)
+  endif()
+  foreach(module IN LISTS modules)
+    file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib${module}.so ${package}/lib${module}.so SYMBOLIC)
+    add_dependencies(scoresweep_python ${module})
+  endforeach()
+endif()

@@ -36,6 +36,8 @@ bool take_value(const Option& option, const Target& target, nb::handle value) {
   for (const Option& option : option_table()) {
     if (option.is_keyword && option.member.in(options).index() != 0) known.insert(option.name());
   }
+  if (known.contains("where")) known.insert({"against", "require", "title"});  // which Python itself takes
+  if (known.contains("at")) known.insert("at_from");
   throw nb::type_error(fmt::format("unknown option {}; there are {}", shown(name), fmt::join(known, ", ")).c_str());
 }
 
@@ -51,14 +53,22 @@ void take_options(const nb::dict& given, AnyOptions options) {
   }
 }
 
+nb::tuple tuple_of(const MatrixView& view) {
+  const ArrayView& values = view.values;
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(values.data), values.size, static_cast<int>(values.type),
+                        false, texts_of(values.names), view.columns, view.inner, values.ordered, values.ticks_per_day);
+}
+
 MatrixView BatchReader::view_of(nb::handle view) {
-  constexpr int address = 0, size = 1, type = 2, on_device = 3, names = 4, columns = 5, inner = 6, ordered = 7;
+  constexpr int address = 0, size = 1, type = 2, on_device = 3, names = 4, columns = 5, inner = 6, ordered = 7,
+                ticks_per_day = 8;
   const auto fields = nb::cast<nb::tuple>(view);
   ArrayView values(pointer_to(nb::cast<std::uintptr_t>(fields[address])), nb::cast<Index>(fields[size]),
                    static_cast<DataType>(nb::cast<int>(fields[type])),
                    nb::cast<bool>(fields[on_device]) ? Memory::device : Memory::host);
   values.names = names_.emplace_back(nb::cast<std::vector<std::string>>(fields[names]));
   values.ordered = nb::cast<bool>(fields[ordered]);
+  values.ticks_per_day = nb::cast<std::int64_t>(fields[ticks_per_day]);
   return {values, nb::cast<Index>(fields[columns]), nb::cast<Index>(fields[inner])};
 }
 
@@ -81,6 +91,7 @@ void BatchReader::take_shared(Batch& batch) {
   take("scores", batch.scores);
   take("weights", batch.weights);
   take("by", batch.by);
+  take("where", batch.where);
 }
 
 template <class Batch>
@@ -112,10 +123,5 @@ void BatchReader::read(MultilabelBatch& batch) {
 }
 
 void BatchReader::read(CompareBatch& batch) { take_two_classes(batch); }
-
-void BatchReader::read(ArrayView& labels, std::vector<ArrayView>& features) {
-  take("labels", labels);
-  take("features", features);
-}
 
 }  // namespace scoresweep::detail::python

@@ -11,6 +11,9 @@ namespace scoresweep::detail::python {
 /// Sets the members that `given` names. Raises TypeError for an unknown name or a value of the wrong type.
 void take_options(const nb::dict& given, AnyOptions options);
 
+/// A view of host memory, as a batch's dict holds them.
+nb::tuple tuple_of(const MatrixView& view);
+
 /// Reads a dict from a batch's members to their views. It must outlive the batch, whose names it holds.
 class BatchReader {
  public:
@@ -20,13 +23,13 @@ class BatchReader {
   void read(MulticlassBatch& batch);
   void read(MultilabelBatch& batch);
   void read(CompareBatch& batch);
-  void read(ArrayView& labels, std::vector<ArrayView>& features);
 
- private:
-  MatrixView view_of(nb::handle view);
   void take(const char* member, MatrixView& view);
   void take(const char* member, ArrayView& view);
   void take(const char* member, std::vector<ArrayView>& views);
+
+ private:
+  MatrixView view_of(nb::handle view);
   template <class Batch>
   void take_shared(Batch& batch);
   template <class Batch>

@@ -78,24 +78,43 @@ nb::dict read_array(nb::handle schema, nb::handle array) {
   return describe(contents_of<Schema>(schema, "arrow_schema"), contents_of<Array>(array, "arrow_array"), array);
 }
 
-nb::list read_stream(nb::handle capsule) {
-  auto& stream = contents_of<Stream>(capsule, "arrow_array_stream");
-  const auto check = [&](int status) {
-    if (status == 0) return;
-    const char* reason = stream.get_last_error(&stream);
-    throw InputError(std::string("the Arrow stream failed: ") + (reason != nullptr ? reason : std::strerror(status)));
-  };
-  Owned<Schema> schema;
-  check(stream.get_schema(&stream, &schema.value));
-  nb::list chunks;
-  while (true) {
+/// Gives a stream's batches one at a time.
+class StreamReader {
+ public:
+  explicit StreamReader(nb::capsule capsule)
+      : capsule_(std::move(capsule)), stream_(&contents_of<Stream>(capsule_, "arrow_array_stream")) {
+    unlocked([&] { check(stream_->get_schema(stream_, &schema_.value)); });
+  }
+
+  /// Of a table's columns.
+  nb::list names() const {
+    nb::list names;
+    if (std::string_view(schema_.value.format) != "+s") throw nb::type_error("`data` must be a table, not a column");
+    for (const Schema* child : std::span(schema_.value.children, schema_.value.child_count))
+      names.append(text_of(child->name != nullptr ? child->name : ""));
+    return names;
+  }
+
+  /// None at the end.
+  nb::object next() {
     auto owned = std::make_unique<Owned<Array>>();
     Array& array = owned->value;
-    unlocked([&] { check(stream.get_next(&stream, &array)); });  // the producer's threads may need the GIL
-    if (array.release == nullptr) return chunks;
-    chunks.append(describe(schema.value, array, capsule_of(std::move(owned))));
+    unlocked([&] { check(stream_->get_next(stream_, &array)); });  // the producer's threads may need the GIL
+    if (array.release == nullptr) return nb::none();
+    return describe(schema_.value, array, capsule_of(std::move(owned)));
   }
-}
+
+ private:
+  void check(int status) const {
+    if (status == 0) return;
+    const char* reason = stream_->get_last_error(stream_);
+    throw InputError(std::string("the Arrow stream failed: ") + (reason != nullptr ? reason : std::strerror(status)));
+  }
+
+  nb::capsule capsule_;
+  Stream* stream_;
+  Owned<Schema> schema_;
+};
 
 /// Returns a code for each row, and the distinct texts as bytes. A row that `validity` leaves out gets -1.
 template <class TextAt>
@@ -154,7 +173,10 @@ nb::tuple number_fixed_texts(std::uintptr_t address, Index length, Index width) 
 
 void bind_arrow(nb::module_& module) {
   module.def("read_arrow_array", read_array);
-  module.def("read_arrow_stream", read_stream);
+  nb::class_<StreamReader>(module, "ArrowStream")
+      .def(nb::init<nb::capsule>())
+      .def("names", &StreamReader::names)
+      .def("next", &StreamReader::next);
   module.def("number_arrow_texts", number_arrow_texts);
   module.def("number_fixed_texts", number_fixed_texts);
 }

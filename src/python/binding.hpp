@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,10 @@ void bind_areas(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_arrow(nb::module_& module);
 void bind_evaluators(nb::module_& module);
+void bind_calls(nb::module_& module);
 void bind_documents(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_slicing(nb::module_& module);
 
 /// Runs `work` without the GIL. On the main thread, a signal handler that raises stops it with that exception.
 void unlocked(const std::function<void()>& work);
@@ -32,6 +36,7 @@ void warn_of(const std::vector<std::string>& remarks);
 
 /// Bytes that are not UTF-8, as a summary's labels may be, are replaced.
 nb::str text_of(std::string_view text);
+nb::list texts_of(std::span<const std::string> texts);
 
 template <class T = void>
 T* pointer_to(std::uintptr_t address) {

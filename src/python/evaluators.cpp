@@ -11,7 +11,9 @@
 #include "python/arguments.hpp"
 #include "python/device_memory.hpp"
 #include "python/results.hpp"
+#include "report/carried.hpp"
 #include "report/forms.hpp"
+#include "report/outline.hpp"
 #include "tasks/engine.hpp"
 
 namespace scoresweep::detail::python {
@@ -34,7 +36,12 @@ class Bound {
   /// With `summary`, the options that shaped it are the defaults. Its rows are not added.
   Bound(const nb::dict& given, const nb::bytes& summary) : Bound(given, defaults_from(summary)) {}
   Bound(const nb::dict& given, TaskOptions defaults) : options_(std::move(defaults)) {
-    take_options(given, &options_);
+    const auto others = nb::cast<nb::dict>(given.attr("copy")());
+    if constexpr (requires { options_.at_from; }) {
+      if (const nb::object report = others.attr("pop")("at_from", nb::none()); !report.is_none())
+        options_.at_from = carried_thresholds(Document::parse(nb::bytes(report).c_str()), settings_of(options_).task);
+    }
+    take_options(others, &options_);
     unlocked([&] {
       validate_resources(options_);
       TaskOptions on_cpu = options_;
@@ -63,7 +70,9 @@ class Bound {
       if (started_) return;
       const bool follows_arrays = device >= 0 && options_.devices.empty();
       const auto scope = follows_arrays ? enter_device(device) : nullptr;
+      const std::uint64_t filtered = Access::engine(*evaluator_).rows_filtered();
       make_evaluator(options_);
+      count_filtered(filtered);
       started_ = true;
       remarks = workspace_->warnings();
       std::ranges::copy(workspace_->notes(), std::back_inserter(remarks));
@@ -91,14 +100,24 @@ class Bound {
   nb::dict names() const {
     nb::dict names;
     names["by"] = options_.by;
+    names["crosses"] = options_.crosses;
     if constexpr (requires { options_.classes; }) names["classes"] = options_.classes;
     if constexpr (requires { options_.names; }) names["names"] = options_.names;
     return names;
   }
 
+  /// What gates can be checked against before any row is read, as JSON.
+  std::string outline(const std::vector<std::string>& by) const {
+    Document known = outline_of(settings_of(options_).task, options_);
+    known["by"] = by;
+    return known.dump();
+  }
+
   /// The options, of those that are set, which say how a batch's columns are read.
-  nb::dict label_options() const {
+  nb::dict reading_options() const {
     nb::dict set;
+    if (!options_.where.empty()) set["where"] = options_.where;
+    if (!options_.buckets.empty()) set["buckets"] = options_.buckets;
     if (options_.logits) set["logits"] = true;
     if (options_.ignore_label) set["ignore_label"] = *options_.ignore_label;
     if constexpr (requires { options_.positive; }) {
@@ -109,16 +128,33 @@ class Bound {
     return set;
   }
 
-  void update(const nb::dict& views, int device, std::uintptr_t stream) {
+  /// With `is_filtered`, the rows are those that meet `where`, and `add_filtered` counts the others.
+  void update(const nb::dict& views, int device, std::uintptr_t stream, bool is_filtered) {
     BatchReader reader(views);
     Batch batch;
     reader.read(batch);
     batch.stream = pointer_to(stream);
+    if (is_filtered) batch.rows_filtered = 0;
     start(device);
     use([&] {
       const auto scope = device >= 0 ? enter_device(device) : nullptr;
       evaluator_->update(batch);
     });
+  }
+
+  void add_filtered(std::uint64_t rows) {
+    use([&] { count_filtered(rows); });
+  }
+
+  std::uint64_t rows_filtered() {
+    std::uint64_t rows = 0;
+    use([&] { rows = Access::engine(*evaluator_).rows_filtered(); });
+    return rows;
+  }
+
+  /// Raises the error of any bad row that a GPU has yet to report.
+  void synchronize() {
+    use([&] { Access::engine(*evaluator_).synchronize(); });
   }
 
   void merge(Bound& other) {
@@ -209,6 +245,10 @@ class Bound {
     gpu_ = workspace_->gpus().empty() ? -1 : workspace_->gpus().front();
   }
 
+  void count_filtered(std::uint64_t rows) {
+    if (rows > 0) evaluator_->update(Batch{BatchBase{.rows_filtered = rows}});
+  }
+
   bool survives_fork() const {
     return user_ == std::thread::id() && gpu_ < 0 && workspace_->storage()->bytes_spilled() == 0;
   }
@@ -255,8 +295,12 @@ void bind(nb::module_& module, const char* name) {
       .def("has_curves", &Self::has_curves)
       .def("gpu", &Self::gpu)
       .def("names", &Self::names)
-      .def("label_options", &Self::label_options)
+      .def("reading_options", &Self::reading_options)
+      .def("outline", &Self::outline)
       .def("update", &Self::update)
+      .def("add_filtered", &Self::add_filtered)
+      .def("rows_filtered", &Self::rows_filtered)
+      .def("synchronize", &Self::synchronize)
       .def("merge", &Self::merge)
       .def("reset", &Self::reset)
       .def("compute", &Self::compute)

@@ -2,6 +2,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
@@ -21,8 +22,17 @@ struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("this evaluator was interrupted partway through a change\nCall reset().") {}
 };
 
-/// As keywords: `logits`, `missing="drop"`, `bootstrap=1000`.
+/// As keywords: `logits`, `missing="drop"`, `bootstrap=1000`. Those for text files belong to the class Files.
 std::string keyword_of(std::string_view name, std::string_view value) {
+  constexpr std::array<std::string_view, 5> of_files{"separator", "decimal", "header", "skip_lines", "encoding"};
+  if (std::ranges::count(of_files, name) > 0) {
+    const std::string shown = value.empty() ? "..." : fmt::format("\"{}\"", value);
+    return fmt::format("`data=scoresweep.Files(path, {}={})`", name,
+                       value == "yes"        ? "True"
+                       : value == "no"       ? "False"
+                       : parse_double(value) ? value
+                                             : shown);
+  }
   if (value.empty()) return fmt::format("`{}`", name);
   return parse_double(value) ? fmt::format("`{}={}`", name, value) : fmt::format("`{}=\"{}\"`", name, value);
 }
@@ -80,6 +90,12 @@ nb::str text_of(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
+nb::list texts_of(std::span<const std::string> texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
 }  // namespace scoresweep::detail::python
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): the macro's own signature
@@ -95,5 +111,8 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   bind_arrays(module);
   bind_arrow(module);
   bind_evaluators(module);
+  bind_calls(module);
   bind_documents(module);
+  bind_files(module);
+  bind_slicing(module);
 }

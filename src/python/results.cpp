@@ -8,7 +8,6 @@
 #include "engine/labels/named_matrix.hpp"
 #include "platform/values.hpp"
 #include "python/arguments.hpp"
-#include "report/forms.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
@@ -61,7 +60,8 @@ nb::object logistic_fit(const nb::dict& views, const nb::dict& given) {
   BatchReader reader(views);
   ArrayView labels;
   std::vector<ArrayView> features;
-  reader.read(labels, features);
+  reader.take("labels", labels);
+  reader.take("features", features);
   LogisticReport report;
   unlocked([&] { report = logistic(labels, features, options); });
   Document document = document_of(report, options);
@@ -149,10 +149,8 @@ void GroupColumns::add(std::span<const GroupFigures> groups) {
 }
 
 nb::dict GroupColumns::release() {
-  nb::list names;
-  for (const std::string& name : names_) names.append(text_of(name));
   nb::dict columns;
-  columns["group"] = names;
+  columns["group"] = texts_of(names_);
   for (std::size_t column = 1; column < columns_.size(); ++column)
     columns[text_of(group_figures[column].key)] = array_of(std::move(columns_[column]));
   return columns;
@@ -180,7 +178,7 @@ nb::dict cells_of(const MulticlassReport& report) {
   return cells;
 }
 
-void bind_documents(nb::module_& module) {
+void bind_calls(nb::module_& module) {
   module.def("devices", [] {
     std::vector<Device> found;
     unlocked([&] { found = devices(); });
@@ -197,15 +195,6 @@ void bind_documents(nb::module_& module) {
   module.def("report_of_cells", report_of_cells);
   module.def("binomial", binomial_test, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("logistic", logistic_fit);
-  module.def("text_of", [](const std::string& json) { return text_of(report_text(Document::parse(json), true)); });
-  module.def(
-      "html_of",
-      [](const std::string& json, const std::optional<nb::capsule>& curves) {
-        const Document document = Document::parse(json);
-        return text_of(curves ? html_text(document, *static_cast<const CurveData*>(curves->data()))
-                              : html_text(document));
-      },
-      nb::arg(), nb::arg().none());
   module.def("canonical_label", [](const std::string& label) { return canonical_label(label); });
   module.def("positive_column", positive_column, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
   module.def("classes_by_labels", classes_by_labels, nb::arg(), nb::arg(), nb::arg().none());

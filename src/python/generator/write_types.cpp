@@ -2,6 +2,7 @@
 #include <fmt/os.h>
 #include <fmt/ranges.h>
 
+#include <cctype>
 #include <set>
 
 #include "schema/figure.hpp"
@@ -9,6 +10,12 @@
 
 namespace scoresweep::detail {
 namespace {
+
+/// A list of objects, whose classes have capitals, can be searched by name.
+std::string python_type_of(const std::string& type) {
+  constexpr std::string_view list = "list[";
+  return type.starts_with(list) && std::isupper(type[list.size()]) != 0 ? "NamedL" + type.substr(1) : type;
+}
 
 void write_figures(fmt::ostream out) {
   out.print(R"("""The classes of a report's parts. The build writes this file from src/schema/figure_table.hpp."""
@@ -20,13 +27,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ._document import Figures as Figures
+from ._document import NamedList
 
 Interval = tuple[float, float]
 )");
   for (const Record& record : records()) {
     out.print("\n\nclass {}({}):\n{}", record.name, record.bases, record.terms.empty() ? "    pass\n" : "");
     for (const Term& term : record.terms) {
-      out.print("    {}: {}\n", term.path == "class" ? "class_" : term.path, term.type);
+      out.print("    {}: {}\n", term.path == "class" ? "class_" : term.path, python_type_of(term.type));
       if (!term.meaning.empty()) out.print("    \"\"\"{}\"\"\"\n", term.meaning);
     }
   }
@@ -54,6 +62,8 @@ std::string type_of(const Option& option, const Target& target) {
   if (option.meaning == Option::Meaning::path) type = "str | os.PathLike[str]";
   if (std::holds_alternative<EnumTarget>(target)) type = literal_of(choices_of(option));
   if (option.name() == "classes") return "Label | Iterable[Label] | Mapping[Any, Any]";
+  if (option.name() == "buckets") return "str | Iterable[str] | Mapping[str, Any]";
+  if (option.name() == "trained_negative_rate") return "float | str | Iterable[str] | Mapping[str, float]";
   return option.values == Option::Values::one ? type : fmt::format("{0} | Iterable[{0}]", type);
 }
 
@@ -66,7 +76,10 @@ void write_keywords_of(fmt::ostream& out, const char* name) {
     out.print("    {}: {} | None\n", option.name(), type_of(option, option.member.in(&options)));
     if (!option.help.empty()) out.print("    \"\"\"{}.\"\"\"\n", option.help);
   }
+  if constexpr (requires { options.at_from; }) out.print("    at_from: EarlierReport | None\n");
   if (std::is_base_of_v<Options, TaskOptions>) out.print("    curve_points: int | None\n");
+  if (std::is_base_of_v<Options, TaskOptions> || std::is_same_v<TaskOptions, LogisticOptions>)
+    out.print("    title: str | None\n    require: str | Iterable[str] | None\n    against: EarlierReport | None\n");
 }
 
 void write_keywords(fmt::ostream out) {
@@ -78,7 +91,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
+from ._document import Figures
+
 Label = str | int | float
+EarlierReport = Figures | Mapping[str, Any] | str | os.PathLike[str]
 )");
   const auto write_names = [&](const char* set, auto holds) {
     std::set<std::string_view> names;

@@ -1,0 +1,156 @@
+// The command's readers, for `data=` that names files. python/scoresweep/_tables/_files.py drives them.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+
+#include "engine/labels/class_columns.hpp"
+#include "engine/labels/spellings.hpp"
+#include "io/dataset/dataset.hpp"
+#include "io/dataset/reshape.hpp"
+#include "io/source/paths.hpp"
+#include "platform/machine.hpp"
+#include "platform/values.hpp"
+#include "python/arguments.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+/// An argument, such as "labels", and the columns that it names.
+using Named = std::pair<std::string, std::string>;
+
+std::vector<std::string> paths_in(const std::vector<nb::bytes>& paths) {
+  std::vector<std::string> texts(paths.size());
+  std::ranges::transform(paths, texts.begin(), [](const nb::bytes& path) { return path.c_str(); });
+  return texts;
+}
+
+Request request_of(const Named& named, const std::string& task) {
+  const auto& [argument, columns] = named;
+  const bool two_classes = task == "binary" || task == "compare";
+  Request request{.flag = spelled(argument), .spec = columns, .kind = Kind::text};
+  if (argument == "scores" || argument == "weights" || argument == "features") request.kind = Kind::number;
+  if (argument == "positives" || argument == "negatives") request.kind = Kind::count;
+  if (argument == "buckets") request.kind = Kind::value;
+  if (argument == "scores") request.arity = two_classes ? Arity::one_or_two : Arity::many;
+  if (argument == "labels" && task == "multiclass") request.arity = Arity::one_or_each;
+  if ((argument == "labels" && task == "multilabel") || argument == "label_lists") request.arity = Arity::many;
+  request.is_label = argument == "labels" || argument == "label_lists";
+  request.keeps_type = argument == "groups" || argument == "clusters";
+  return request;
+}
+
+std::optional<char> character_in(const nb::dict& text, const char* name) {
+  const auto given = nb::cast<std::optional<std::string>>(text[name]);
+  if (given && given->size() != 1) refuse_value(name, *given, "Give one character.");
+  return given ? std::optional(given->front()) : std::nullopt;
+}
+
+TableOptions table_options_of(const nb::dict& text, const Options& options) {
+  const Index threads = options.threads > 0 ? options.threads : available_threads();
+  const Index budget = options.memory > 0 ? options.memory : available_memory();
+  return {.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21),
+          .threads = static_cast<int>(threads),
+          .memory = budget,
+          .scratch = options.scratch,
+          .text = {.separator = character_in(text, "separator"),
+                   .decimal = character_in(text, "decimal"),
+                   .header = nb::cast<std::optional<bool>>(text["header"]),
+                   .skip_lines = nb::cast<std::uint32_t>(text["skip_lines"]),
+                   .encoding = nb::cast<std::string>(text["encoding"])},
+          .where = options.where};
+}
+
+class FileReader {
+ public:
+  /// `text` has the fields of Python's Files, and `given` those of the evaluator's options that say how to read.
+  FileReader(const std::vector<nb::bytes>& paths, std::vector<Named> named, const nb::dict& text,
+             const std::string& task, const nb::dict& given)
+      : named_(std::move(named)) {
+    MulticlassOptions options;
+    take_options(given, &options);
+    validate(options);
+    std::vector<Request> requests(named_.size());
+    std::ranges::transform(named_, requests.begin(), [&](const Named& one) { return request_of(one, task); });
+    unlocked([&, files = paths_in(paths), reading = table_options_of(text, options)] {
+      dataset_.emplace(files, requests, reading);
+    });
+    for (const std::string& name : options.classes) classes_.add(canonical_label(name));
+    joins_spellings_ = task == "multiclass" && options.classes.empty();
+    for (const auto& naming : class_namings(dataset_->column_names(0)))
+      std::ranges::for_each(naming, [&](const std::string& name) { classes_.add(name); });
+  }
+
+  const Dataset& dataset() const { return *dataset_; }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> all = dataset_->warnings();
+    for (const auto& [argument, spellings] : spellings_)
+      spellings.warn(worded("If they are two, list both in <classes>."), all);
+    return all;
+  }
+
+  /// For each request, a view that is valid until the next call, and for lists their offsets. Empty at the end.
+  nb::list next() {
+    std::vector<MatrixView> views;
+    unlocked([&] { views = dataset_->next(); });
+    nb::list batch;
+    for (std::size_t request = 0; request < views.size(); ++request) {
+      const std::string& argument = named_[request].first;
+      MatrixView view = views[request];
+      nb::object offsets = nb::none();
+      std::vector<std::string> names;
+      if (argument == "label_lists") {
+        lists_.emplace(view.values, classes_);
+        view = {{lists_->labels, lists_->names}, 1};
+        offsets = array_of(lists_->offsets);
+      } else if (joins_spellings_ && (argument == "labels" || argument == "predicted") &&
+                 !dataset_->facts(request).traits.typed) {
+        // An evaluator keeps two spellings of a text column apart, but in CSV they are more likely one number.
+        for (const std::string& name : view.values.names)
+          spellings_[argument].note(trimmed(name), names.emplace_back(canonical_label(name)));
+        view.values.names = names;
+      }
+      batch.append(nb::make_tuple(tuple_of(view), offsets));
+    }
+    return batch;
+  }
+
+ private:
+  std::vector<Named> named_;
+  std::optional<Dataset> dataset_;
+  Names classes_;  ///< A cell that is one of these is no list.
+  std::optional<LabelLists> lists_;
+  bool joins_spellings_ = false;
+  std::map<std::string, MergedSpellings> spellings_;
+};
+
+nb::list files_at(const std::vector<nb::bytes>& patterns) {
+  std::vector<std::string> files;
+  unlocked([&, texts = paths_in(patterns)] { files = require_files(texts); });
+  nb::list found;
+  for (const std::string& file : files) found.append(nb::bytes(file.data(), file.size()));
+  return found;
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  using Self = const FileReader&;
+  nb::class_<FileReader>(module, "Dataset")
+      .def(nb::init<const std::vector<nb::bytes>&, std::vector<Named>, const nb::dict&, const std::string&,
+                    const nb::dict&>())
+      .def("next", &FileReader::next)
+      .def("warnings", [](Self self) { return texts_of(self.warnings()); })
+      .def("column_names", [](Self self, std::size_t index) { return texts_of(self.dataset().column_names(index)); })
+      .def("expected_rows", [](Self self) { return self.dataset().expected_rows(); })
+      .def("likely_cells", [](Self self) { return self.dataset().likely_cells(); })
+      .def("rows_filtered", [](Self self) { return self.dataset().rows_filtered(); })
+      .def("will_forget_rows", [](Self self) { return self.dataset().will_forget_rows(); })
+      .def("locate",
+           [](Self self, std::size_t index, Index row) { return text_of(self.dataset().locate(index, row)); });
+  module.def("find_files", files_at);
+  module.def("can_reread", [](const nb::bytes& path) { return can_reread(path.c_str()); });
+}
+
+}  // namespace scoresweep::detail::python
