@@ -175,7 +175,7 @@ class Rows:
             yield
         except InputError as error:
             explained = self._located(error, rows_before)
-            if error.field in ("labels", "scores", None) and error.code != "bad_option" and self._seem_swapped():
+            if error.field in ("labels", "scores") and self._seem_swapped():
                 explained = with_hint(explained, _doubts.SWAPPED)
             if explained is error:
                 raise

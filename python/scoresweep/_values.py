@@ -205,6 +205,8 @@ def from_numpy(values: NDArray[Any], field: str, text: bool) -> Array:
         return _fixed_texts(values)
     if dtype.kind == "M" and field in COMPARED:
         return _ticks(values)
+    if dtype.kind == "m" and field in COMPARED:
+        return with_missing(_by_distinct_value(values), np.isnat(values), field, text)
     if text and dtype.kind in "Mm":
         return _by_distinct_value(values)
     raise input_error(f"{field} cannot be of type {dtype}\nGive integers, or floats of up to 64 bits.", field)

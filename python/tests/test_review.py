@@ -71,7 +71,8 @@ def test_where_reads_a_column_in_its_own_type(values, condition):
 
 
 def test_where_never_orders_numbers_as_text():
-    for column in [2**60, 5, None], np.array([1, 10, 2], "m8[s]"):
+    for column in [2**60, 5, None], np.array([1, 10, "NaT"], "m8[s]"):
+        assert scoresweep.binary([0, 1, 0], [1, 2, 3], data={"x": column}, where="x is not null").rows == 2
         with pytest.raises(InputError, match="cannot put its column in order"):
             scoresweep.binary([0, 1, 0], [1, 2, 3], data={"x": column}, where="x>3")
 
