@@ -72,7 +72,10 @@ if(SKBUILD)
   install(TARGETS scoresweep_python LIBRARY DESTINATION scoresweep ${part})
   install(CODE "scoresweep_bundle(scoresweep/lib / \"/lib(stdc..|gcc_s)[.]\" \"$<TARGET_FILE:scoresweep_python>\")" ${part})
   find_program(SCORESWEEP_PATCHELF patchelf REQUIRED)
-  install(CODE "scoresweep_rename_bundled(scoresweep \"${SCORESWEEP_PATCHELF}\")" ${part})
+  install(CODE "scoresweep_rename_bundled(scoresweep/lib \"${SCORESWEEP_PATCHELF}\" scoresweep/*.so)" ${part})
+  # Python loads the format modules too.
+  install(CODE "scoresweep_rename_bundled(\"${prefix}libexec/scoresweep\" \"${SCORESWEEP_PATCHELF}\" \"${bin}/scoresweep\"
+                \"${prefix}libexec/scoresweep/libscoresweep_*.so\")" ${part})
   return()
 endif()
 

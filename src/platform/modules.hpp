@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace scoresweep::detail {
 
@@ -14,7 +15,10 @@ struct ModuleEntry {
   std::string problem;  ///< Why there is no function.
 };
 
-/// A C function of libscoresweep_NAME.so, which lies beside the program or in ../libexec/scoresweep. It stays loaded.
+/// Where modules lie: beside the program or in ../libexec/scoresweep, until Python assigns its own as it starts.
+std::vector<std::string>& module_folders();
+
+/// A C function of libscoresweep_NAME.so, from the first of those folders that has it. It stays loaded.
 ModuleEntry load_module(const std::string& name, const char* function, Symbols symbols = Symbols::local);
 
 }  // namespace scoresweep::detail

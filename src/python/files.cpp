@@ -10,6 +10,7 @@
 #include "io/dataset/reshape.hpp"
 #include "io/source/paths.hpp"
 #include "platform/machine.hpp"
+#include "platform/modules.hpp"
 #include "platform/values.hpp"
 #include "python/arguments.hpp"
 
@@ -149,6 +150,7 @@ void bind_files(nb::module_& module) {
       .def("will_forget_rows", [](Self self) { return self.dataset().will_forget_rows(); })
       .def("locate",
            [](Self self, std::size_t index, Index row) { return text_of(self.dataset().locate(index, row)); });
+  module.def("find_modules_in", [](const std::vector<nb::bytes>& folders) { module_folders() = paths_in(folders); });
   module.def("find_files", files_at);
   module.def("can_reread", [](const nb::bytes& path) { return can_reread(path.c_str()); });
 }

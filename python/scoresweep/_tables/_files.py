@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,17 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 
 _READING = ("where", "classes", "threads", "memory", "scratch")
+
+
+def _module_folders() -> list[pathlib.Path]:
+    """The formats' modules are in a build tree's package, or in a wheel's prefix, which may be pip's --target."""
+    package = pathlib.Path(_native.__file__).absolute().parent
+    is_in_prefix = package.parent.name in ("site-packages", "dist-packages")
+    prefixes = [package.parent, *([package.parent.parent.parent.parent] if is_in_prefix else [])]
+    return [package, *(prefix / "libexec" / "scoresweep" for prefix in prefixes)]
+
+
+_native.find_modules_in([os.fsencode(folder) for folder in _module_folders()])
 
 
 @dataclass(frozen=True)
