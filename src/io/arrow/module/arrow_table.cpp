@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "io/arrow/module/arrow_files.hpp"
 #include "io/arrow/module/arrow_values.hpp"
-#include "io/text/json.hpp"
 #include "platform/parallel.hpp"
 #include "schema/errors.hpp"
 
@@ -31,19 +31,14 @@ auto guarded(const std::string& file, Work work) {
   }
 }
 
-/// The numbers and strings in the list at `key` of a JSON object, as they are written.
-std::vector<std::string> json_list(const std::string& object, std::string_view key) {
+/// The numbers and strings in the list at `key` of a JSON object. simdjson cannot serve here: pyarrow's Parquet library
+/// exports another release of it, under the same names.
+std::vector<std::string> json_list(const std::string& object, const char* key) {
+  const auto json = nlohmann::json::parse(object, nullptr, false);  // other programs' metadata need not be sound
   std::vector<std::string> items;
-  try {
-    JsonParser json("");
-    for (const JsonValue& member : json.parse(object)) {
-      if (member.key != key) continue;
-      for (const JsonValue& item : member) {
-        if (item.type != JsonValue::Type::object) items.emplace_back(item.text);
-      }
-    }
-  } catch (const ParseError&) {
-    return {};  // other programs' metadata need not be sound
+  if (!json.contains(key)) return items;
+  for (const nlohmann::json& item : json[key]) {
+    if (item.is_primitive()) items.push_back(item.is_string() ? item.get<std::string>() : item.dump());
   }
   return items;
 }
