@@ -219,7 +219,7 @@ class CompareReport(SlicedReport, _figures.CompareFigures):
     slices: NamedList[_figures.CompareSlice]
     gaps: NamedList[_figures.Gap]
     baseline: str
-    regressions: NamedList[_figures.Regression]
+    regressions: NamedList[_figures.SliceRegression]
 
     @property
     def curves(self) -> dict[str, Curve]:

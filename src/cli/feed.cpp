@@ -8,9 +8,9 @@
 #include "cli/first_rows.hpp"
 #include "engine/chunk.hpp"
 #include "engine/labels/class_columns.hpp"
+#include "io/dataset/job_options.hpp"
 #include "io/dataset/reshape.hpp"
 #include "io/source/paths.hpp"
-#include "platform/machine.hpp"
 #include "platform/values.hpp"
 #include "platform/workers.hpp"
 #include "schema/errors.hpp"
@@ -77,14 +77,7 @@ std::vector<Request> requests_of(const Arguments& arguments) {
 }  // namespace
 
 TableOptions table_options(const Arguments& arguments) {
-  const Index threads = arguments.options.threads > 0 ? arguments.options.threads : available_threads();
-  const Index budget = arguments.options.memory > 0 ? arguments.options.memory : available_memory();
-  TableOptions options = arguments.data.reading;
-  options.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21);
-  options.threads = static_cast<int>(threads);
-  options.memory = budget;
-  options.scratch = arguments.options.scratch;
-  options.where = arguments.options.where;
+  TableOptions options = for_job(arguments.data.reading, arguments.options);
   options.whole_images = arguments.options.aupro.has_value();
   options.negative = arguments.options.negative.value_or(options.negative);
   return options;

@@ -7,9 +7,9 @@
 #include "engine/labels/class_columns.hpp"
 #include "engine/labels/spellings.hpp"
 #include "io/dataset/dataset.hpp"
+#include "io/dataset/job_options.hpp"
 #include "io/dataset/reshape.hpp"
 #include "io/source/paths.hpp"
-#include "platform/machine.hpp"
 #include "platform/modules.hpp"
 #include "platform/values.hpp"
 #include "python/arguments.hpp"
@@ -48,18 +48,11 @@ std::optional<char> character_in(const nb::dict& text, const char* name) {
 }
 
 TableOptions table_options_of(const nb::dict& text, const Options& options) {
-  const Index threads = options.threads > 0 ? options.threads : available_threads();
-  const Index budget = options.memory > 0 ? options.memory : available_memory();
-  return {.block_bytes = std::clamp<Index>(budget / 128, 1 << 16, std::min<Index>(threads, 16) << 21),
-          .threads = static_cast<int>(threads),
-          .memory = budget,
-          .scratch = options.scratch,
-          .text = {.separator = character_in(text, "separator"),
+  return for_job({.text = {.separator = character_in(text, "separator"),
                    .decimal = character_in(text, "decimal"),
                    .header = nb::cast<std::optional<bool>>(text["header"]),
                    .skip_lines = nb::cast<std::uint32_t>(text["skip_lines"]),
-                   .encoding = nb::cast<std::string>(text["encoding"])},
-          .where = options.where};
+                   .encoding = nb::cast<std::string>(text["encoding"])}}, options);
 }
 
 class FileReader {

@@ -88,7 +88,7 @@ const std::vector<Record>& records() {
       {"Model", "BinaryFigures", terms_from(model_figures)},
       {"Pair", "Figures", terms_from(pair_figures)},
       {"Change", "Figures", terms_from(change_figures)},
-      {"Regression", "Figures", terms_from(regression_figures)},
+      {"SliceRegression", "Figures", terms_from(regression_figures)},
       {"Standing", "Figures", terms_from(standing_figures)},
       {"CompareFigures", "Figures", terms_from(compare_figures)},
       {"ClassFigures", "Rates", terms_from(class_figures)},

@@ -553,7 +553,7 @@ inline constexpr auto two_class_report_figures = std::to_array<Figure<KeysOnly>>
 
 inline constexpr auto baseline_figures = std::to_array<Figure<KeysOnly>>({
     {.key = "baseline", .type = "str"},
-    {.key = "regressions", .type = "list[Regression]"},
+    {.key = "regressions", .type = "list[SliceRegression]"},
 });
 
 inline constexpr auto multiclass_compare_report_figures = std::to_array<Figure<KeysOnly>>({

@@ -21,7 +21,8 @@ constexpr Index stripe_rows = 1 << 12;
 std::string name_of(std::vector<std::string> files) {
   std::erase(files, "");
   if (files.empty()) return "an absent mask";
-  return files == std::vector<std::string>{"-"} ? "standard input" : listed(files, 2);
+  if (files.size() > 1) return listed(files, 2);
+  return files.front() == "-" ? "standard input" : files.front();
 }
 
 std::string name_of(const FileSequence& sequence, std::optional<std::size_t> file = std::nullopt) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "platform/values.hpp"
 
@@ -52,19 +53,19 @@ void QuantileEdges::add_values(const Field& values, Index rows) {
 
 void QuantileEdges::add_text(const Field& values, Index rows) {
   std::vector<long double> exact(rows, undefined);
-  std::optional<bool> are_times = tally_ ? std::optional(ticks_per_day_ > 0) : std::nullopt;
+  bool is_known = tally_ != nullptr, are_times = is_known && ticks_per_day_ > 0;
   for (Index row = 0; row < rows; ++row) {
     const Place place{"by", rows_given_ + row};
     const std::string_view text = name_at(values, values.bits(row), place);
     if (is_missing(text)) continue;
     const std::optional<Number> number = parse_number(text);
     const std::optional<Time> time = number ? std::nullopt : parse_time(text);
-    are_times = are_times.value_or(time.has_value());
-    if (*are_times ? !time : !number) bucketing_.refuse_text(text, place);
+    if (!std::exchange(is_known, true)) are_times = time.has_value();
+    if (are_times ? !time : !number) bucketing_.refuse_text(text, place);
     exact[row] = time ? ticks_of(*time, microseconds_per_day) : exactly(number.value_or(undefined));
   }
   type_ = DataType::f64;
-  tally(exact, are_times.value_or(false) ? microseconds_per_day : 0);
+  tally(exact, are_times ? microseconds_per_day : 0);
 }
 
 void QuantileEdges::tally(std::vector<long double>& values, std::int64_t ticks_per_day) {
