@@ -46,6 +46,8 @@ struct ClassBatch : Rows {
   Softmax* softmax = nullptr;           ///< Optional.
   double* top_probabilities = nullptr;  ///< Optional, with the next.
   std::int8_t* top_codes = nullptr;     ///< Whether the top class is right, or `ignored`.
+  std::int32_t* ranks = nullptr;        ///< Optional: how many classes are ahead of the actual one, or `ignored`.
+  int last_rank = 0;                    ///< Stands for all later ranks too.
 };
 
 /// What a row's probabilities add to the calibration figures.
@@ -150,6 +152,7 @@ SCORESWEEP_HOST_DEVICE void fold_class_row(const ClassBatch& batch, Index index,
   const bool used = batch.admit(row_stats, index, row_error, weight);
   batch.kept[index] = used ? actual : ignored;
   batch.predicted[index] = predicted;
+  if (batch.ranks != nullptr) batch.ranks[index] = used ? lesser(ahead, batch.last_rank) : int{ignored};
   if (batch.softmax != nullptr) batch.softmax[index] = made.softmax;
   if (batch.top_probabilities != nullptr) {
     batch.top_probabilities[index] = made.top_probability;

@@ -25,6 +25,7 @@ struct Shape {
   std::string describe() const;
   /// One column of scores beside predictions is their confidence, which ranks no class.
   bool has_curves() const { return score_type && (!predicted || columns > 1); }
+  bool has_ids() const { return group_type || clustered; }
   /// The type of each model's scores. Hard predictions count as 8-bit scores.
   std::vector<DataType> model_types() const;
 

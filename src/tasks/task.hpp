@@ -17,6 +17,9 @@ namespace scoresweep::detail {
 /// The memory that one 2 x 2 table's rates take on their way to a report.
 inline constexpr Index table_bytes = 5 << 10;
 
+/// The name of a group, from its segment.
+using NameOf = std::function<std::string(std::uint64_t)>;
+
 /// A group's thinned curve, with its exact areas.
 struct GroupCurve {
   std::uint64_t segment = 0;

@@ -11,6 +11,7 @@ namespace {
 
 constexpr Index slice_dense_classes = 32;
 constexpr Index least_sparse_rows = 1 << 22;  // rows gathered before they are collapsed to pairs
+constexpr std::size_t least_counted_pairs = 1 << 10;
 
 /// Two stable counting sorts: by column, then by row.
 template <class WeightT>
@@ -81,6 +82,12 @@ void PairTable<WeightT>::add(Processor& processor, PairBatch batch, Index classe
 }
 
 template <class WeightT>
+void PairTable<WeightT>::add_counted(const Pair<WeightT>& pair) {
+  counted_.push_back(pair);
+  if (counted_.size() > std::max(least_counted_pairs, pairs_.size())) collect();
+}
+
+template <class WeightT>
 RowStats PairTable<WeightT>::row_stats() {
   RowStats sum = sparse_ ? collected_ + sparse_->row_stats() : collected_;
   for (const auto& counter : counters_) sum += counter ? counter->row_stats() : RowStats{};
@@ -98,6 +105,9 @@ void PairTable<WeightT>::collect() {
     pairs_.push_back({static_cast<std::int32_t>(actual), static_cast<std::int32_t>(predicted), weight});
   };
   const std::size_t summed = pairs_.size();
+  if (!counted_.empty()) require_room(std::ssize(counted_));
+  pairs_.insert(pairs_.end(), counted_.begin(), counted_.end());
+  counted_.clear();
   for (auto& counter : counters_) {
     const std::vector<WeightT> cells = counter ? counter->sums() : std::vector<WeightT>{};
     const Index filled = std::ranges::count_if(cells, [](WeightT weight) { return !is_zero(weight); });

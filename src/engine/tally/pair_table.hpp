@@ -25,6 +25,9 @@ class PairTable {
 
   /// Every code is below `classes`.
   void add(Processor& processor, PairBatch batch, Index classes);
+  /// For rows that were counted elsewhere: one of their cells, and what became of them.
+  void add_counted(const Pair<WeightT>& pair);
+  void add_counted(const RowStats& row_stats) { collected_ += row_stats; }
   RowStats row_stats();
   /// The cells that are not zero, row by row.
   const std::vector<Pair<WeightT>>& pairs();
@@ -44,6 +47,7 @@ class PairTable {
   std::unique_ptr<Tally<WeightT>> sparse_;
   Index sparse_rows_ = 0;
   std::vector<Pair<WeightT>> pairs_;
+  std::vector<Pair<WeightT>> counted_;  ///< Not yet in `pairs_`.
   RowStats collected_;
 };
 

@@ -15,6 +15,14 @@ namespace {
 
 constexpr Index most_runs = 32;  // bounds what a range of the merge holds
 
+template <class WeightT, class Sink>
+void read_merged(Runs runs, int threads, const Sink& sink) {
+  RunMerger<WeightT> merger(std::move(runs), {}, threads);
+  for (auto stretches = merger.next(); !stretches.empty(); stretches = merger.next()) {
+    for (const auto stretch : stretches) sink(stretch);
+  }
+}
+
 }  // namespace
 
 void put_row_stats(Archive& out, const RowStats& row_stats) {
@@ -175,11 +183,9 @@ void Tally<WeightT>::keep(const Runs& runs) {
 template <class WeightT>
 void Tally<WeightT>::merge_smallest(Index count) {
   std::ranges::stable_sort(runs_, std::greater{}, [](const auto& run) { return run->blocks().size(); });
-  RunMerger<WeightT> merger(Runs(runs_.end() - count, runs_.end()), {}, workspace_.threads());
   RunWriter<WeightT> writer(workspace_.storage());
-  for (auto stretches = merger.next(); !stretches.empty(); stretches = merger.next()) {
-    for (const auto stretch : stretches) writer.add(stretch);
-  }
+  read_merged<WeightT>(Runs(runs_.end() - count, runs_.end()), workspace_.threads(),
+                       [&](std::span<const TallyEntry<WeightT>> entries) { writer.add(entries); });
   runs_.resize(runs_.size() - count);
   std::ranges::copy(writer.finish(), std::back_inserter(runs_));
 }
@@ -260,6 +266,31 @@ const std::vector<CurveSize<WeightT>>& Tally<WeightT>::curve_sizes() {
 }
 
 template <class WeightT>
+void Tally<WeightT>::add_entries(std::span<const TallyEntry<WeightT>> entries) {
+  RunWriter<WeightT> writer(workspace_.storage());
+  writer.add(entries);
+  keep(writer.finish());
+}
+
+template <class WeightT>
+void Tally<WeightT>::read_entries(const EntrySink& sink) {
+  if (communicator_ == nullptr) return read_merged<WeightT>(runs_, workspace_.threads(), sink);
+  trace({}, [&](std::span<const Step<WeightT>> steps) {
+    sink(std::vector<TallyEntry<WeightT>>(steps.begin(), steps.end()));
+  });
+}
+
+template <class WeightT>
+void Tally<WeightT>::read_archived(ArchiveReader& in, const EntrySink& sink) const {
+  read_row_stats(in);
+  const Runs runs = in.runs();
+  for (const auto& run : runs) {
+    if (run->is_in_summary()) check_run<WeightT>(*run, layout_, workspace_.threads());
+  }
+  read_merged<WeightT>(runs, workspace_.threads(), sink);
+}
+
+template <class WeightT>
 void Tally<WeightT>::write(Archive& out) {
   flush_all_to_runs();
   if (out.compact && runs_.size() > 1) merge_smallest(std::ssize(runs_));
@@ -315,18 +346,15 @@ void Tally<WeightT>::merge_from(ArchiveReader& in, std::span<const std::int32_t>
     for (const auto& run : runs) keep({keep_in(workspace_.storage(), run)});
     return;
   }
-  RunMerger<WeightT> merger(runs, {}, 1);
-  for (auto stretches = merger.next(); !stretches.empty(); stretches = merger.next()) {
-    std::vector entries(stretches.front().begin(), stretches.front().end());
+  read_merged<WeightT>(runs, 1, [&](std::span<const TallyEntry<WeightT>> stretch) {
+    std::vector entries(stretch.begin(), stretch.end());
     for (TallyEntry<WeightT>& entry : entries) {
       if (entry.segment >= renumbered.size()) throw Malformed{};
       entry.segment = static_cast<std::uint32_t>(renumbered[entry.segment]);
     }
     std::ranges::stable_sort(entries, {}, &TallyEntry<WeightT>::segment);
-    RunWriter<WeightT> writer(workspace_.storage());
-    writer.add(entries);
-    keep(writer.finish());
-  }
+    add_entries(entries);
+  });
 }
 
 template <class WeightT>

@@ -39,6 +39,15 @@ class Tally final : private Spillable {
   /// For each column. It sweeps, unless the rows have been swept as they are.
   const std::vector<CurveSize<WeightT>>& curve_sizes();
 
+  // For a tally that the host keeps by itself, with no back end:
+  using EntrySink = std::function<void(std::span<const TallyEntry<WeightT>>)>;
+  /// They ascend, and all have weight.
+  void add_entries(std::span<const TallyEntry<WeightT>> entries);
+  /// Gives `sink` all the entries, in order.
+  void read_entries(const EntrySink& sink);
+  /// Gives `sink` the entries that `write` wrote, and adds none.
+  void read_archived(ArchiveReader& in, const EntrySink& sink) const;
+
   void write(Archive& out);
   /// Adds what `write` wrote. If `renumbered` is given, its segment s becomes `renumbered[s]`.
   void merge_from(ArchiveReader& in, std::span<const std::int32_t> renumbered = {});

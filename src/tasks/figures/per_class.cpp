@@ -72,11 +72,13 @@ void set_averages(PerClassFigures& figures, ZeroDivision zero_division, const Ig
 }
 
 void warn_about_classes(const PerClassFigures& figures, bool has_areas, ZeroDivision zero_division, Warnings& warnings,
-                        const IgnoredLabels& left_out) {
+                        const ClassContext& context) {
   const auto say = [&](auto holds, const std::string& problem, const std::string& outcome) {
     std::vector<std::string> names;
-    for (const ClassFigures& one : figures.per_class) {
-      if (holds(one) && !left_out.holds(one.name)) names.push_back(one.name);
+    for (std::size_t place = 0; place < figures.per_class.size(); ++place) {
+      const ClassFigures& one = figures.per_class[place];
+      if (holds(one) && !context.left_out.holds(one.name))
+        names.push_back(context.shown.empty() ? one.name : context.shown[place]);
     }
     if (!names.empty()) warnings.push_back(fmt::format("{} ({}): {}.", problem, listed(names), outcome));
   };
@@ -93,6 +95,14 @@ void warn_about_classes(const PerClassFigures& figures, bool has_areas, ZeroDivi
   say([&](const ClassFigures& one) { return has_areas && std::isnan(one.roc_auc); },
       "Some classes are true for no row, or for all",
       "the areas that this leaves undefined are left out of the averages");
+  if (context.clustered) {
+    say(
+        [](const ClassFigures& one) {
+          return !std::isnan(one.recall + one.accuracy_ci.low) && std::isnan(one.recall_ci.low);
+        },
+        "Some classes are true in only one cluster", "their recall has no interval");
+    return warn_of_case(figures.classes, warnings);
+  }
   const auto lacks_intervals = [](const ClassFigures& one) {
     return !std::isnan(one.accuracy) && std::isnan(one.accuracy_ci.low);
   };
@@ -104,7 +114,7 @@ void warn_about_classes(const PerClassFigures& figures, bool has_areas, ZeroDivi
   if (std::ranges::any_of(figures.per_class, [](const ClassFigures& one) {
         return !std::isnan(one.accuracy_ci.low) && std::isnan(one.accuracy_p_value);
       }))
-    warnings.emplace_back("Rows have weights, so the p-values and the bootstrap's intervals are undefined.");
+    warnings.emplace_back("Rows have weights, so the p-values and each class's bootstrap intervals are undefined.");
   say(
       [](const ClassFigures& one) {
         return !std::isnan(one.roc_auc + one.accuracy_ci.low) && std::isnan(one.roc_auc_se);

@@ -16,7 +16,7 @@ ScoreBatch expand_cells(Processor& processor, ExpandMatrix expansion, const Rows
 /// Fills `per_class` and the micro rates from each class's table.
 template <class WeightT>
 void set_tables(PerClassFigures& figures, const std::vector<Counts<WeightT>>& selected,
-                const std::vector<Counts<WeightT>>& totals, const RateOptions& options, bool with_uncertainty = true) {
+                const std::vector<Counts<WeightT>>& totals, const RateOptions& options) {
   Counts<WeightT> all_selected, all;
   for (std::size_t index = 0; index < figures.classes.size(); ++index) {
     figures.per_class.push_back({rates_of(selected[index], totals[index] - selected[index], options),
@@ -24,7 +24,7 @@ void set_tables(PerClassFigures& figures, const std::vector<Counts<WeightT>>& se
     if constexpr (is_weight<WeightT>) {
       set_share_intervals<Weight>(figures.per_class.back(), {selected[index], totals[index] - selected[index]},
                                   options.confidence);
-    } else if (with_uncertainty) {
+    } else {
       set_table_uncertainty(figures.per_class.back(), options, index);
     }
     all_selected += selected[index];
@@ -70,9 +70,16 @@ void set_micro_areas(PerClassFigures& figures, Tally<WeightT>& pooled) {
 void set_averages(PerClassFigures& figures, ZeroDivision zero_division,
                   const IgnoredLabels& left_out = IgnoredLabels(std::nullopt));
 
+/// What a warning about classes must know beyond their figures.
+struct ClassContext {
+  IgnoredLabels left_out{std::nullopt};
+  std::vector<std::string> shown;  ///< What to call each class, if not by its label.
+  bool clustered = false;
+};
+
 /// Says which classes have undefined figures, and how the averages treat them.
 void warn_about_classes(const PerClassFigures& figures, bool has_areas, ZeroDivision zero_division, Warnings& warnings,
-                        const IgnoredLabels& left_out = IgnoredLabels(std::nullopt));
+                        const ClassContext& context = {});
 
 /// For a tally that only some options keep.
 template <class WeightT>

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/poisson.hpp"
-#include "platform/interrupt.hpp"
 #include "platform/machine.hpp"
 #include "schema/option.hpp"
 #include "stats/distributions.hpp"
 #include "tasks/figures/per_class.hpp"
+#include "tasks/multiclass/class_names.hpp"
+#include "tasks/multiclass/cluster_intervals.hpp"
+#include "tasks/multiclass/matrix_bootstrap.hpp"
 
 namespace scoresweep {
 namespace detail {
@@ -25,7 +26,7 @@ double quotient(long double top, long double bottom) {
 /// Returns the weight on the diagonal, and in all.
 template <class WeightT>
 std::pair<WeightT, WeightT> set_class_tables(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs,
-                                             const RateOptions& options, bool with_uncertainty) {
+                                             const RateOptions& options) {
   std::vector<Counts<WeightT>> selected(figures.classes.size()), totals(figures.classes.size());
   WeightT all{}, right{};
   for (const Pair<WeightT>& pair : pairs) {
@@ -35,26 +36,8 @@ std::pair<WeightT, WeightT> set_class_tables(MulticlassFigures& figures, const s
     if (pair.actual == pair.predicted) right += pair.weight;
   }
   for (Counts<WeightT>& total : totals) total.negatives = without(all, total.positives);
-  set_tables(figures, selected, totals, options, with_uncertainty);
+  set_tables(figures, selected, totals, options);
   return {right, all};
-}
-
-/// Kappa and MCC as sums of each class's own determinant, which cancel less than the usual forms.
-void set_agreement(MulticlassFigures& figures) {
-  long double determinants = 0, chance = 0, actual_spread = 0, predicted_spread = 0, recalls = 0, supported = 0;
-  for (const ClassFigures& one : figures.per_class) {
-    const long double tp = exactly(one.tp), fp = exactly(one.fp), fn = exactly(one.fn), tn = exactly(one.tn);
-    determinants += tp * tn - fp * fn;
-    chance += (tp + fn) * (fn + tn);
-    actual_spread += (tp + fn) * (fp + tn);
-    predicted_spread += (tp + fp) * (fn + tn);
-    if (tp + fn == 0) continue;
-    recalls += one.recall;
-    ++supported;
-  }
-  figures.kappa = quotient(determinants, chance);
-  figures.mcc = quotient(determinants, std::sqrt(actual_spread * predicted_spread));
-  figures.balanced_accuracy = quotient(recalls, supported);
 }
 
 /// The disagreement expected by chance is found from the margins in one pass, not over all K x K cells.
@@ -91,32 +74,6 @@ void set_weighted_kappas(MulticlassFigures& figures, const std::vector<Pair<Weig
   figures.kappa_quadratic = quotient(chance_quadratic - quadratic * all, chance_quadratic);
 }
 
-/// Redraws each cell of the matrix.
-void bootstrap_matrix(MulticlassFigures& figures, const std::vector<Pair<Count>>& pairs, const Options& options) {
-  if (options.bootstrap == 0) return;
-  const IgnoredLabels left_out(options.ignore_label);
-  const auto figures_of = [&](const std::vector<Pair<Count>>& cells) {
-    MulticlassFigures own{{0, 0, figures.classes}};
-    set_class_tables(own, cells, {}, false);
-    set_agreement(own);
-    set_averages(own, options.zero_division, left_out);
-    return own;
-  };
-  std::vector<double> mccs, f1s;
-  for (int replicate = 0; replicate < options.bootstrap; ++replicate) {
-    InterruptScope::check();
-    std::vector<Pair<Count>> drawn = pairs;
-    const std::uint64_t stream = random_at(scramble(options.seed + 1), replicate);
-    for (std::size_t cell = 0; cell < drawn.size(); ++cell)
-      drawn[cell].weight = redraw(drawn[cell].weight, random_at(stream, cell));
-    const MulticlassFigures own = figures_of(drawn);
-    mccs.push_back(own.mcc);
-    f1s.push_back(own.macro.f1);
-  }
-  figures.mcc_ci = percentile_interval(mccs, options.confidence);
-  figures.macro_f1_ci = bias_spanning_interval(figures_of(pairs).macro.f1, f1s, options.confidence);
-}
-
 template <class WeightT>
 void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cells, const Options& options) {
   std::vector<Pair<WeightT>> pairs;
@@ -135,9 +92,27 @@ void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cel
 
 }  // namespace
 
+/// Kappa and MCC as sums of each class's own determinant, which cancel less than the usual forms.
+void set_agreement(MulticlassFigures& figures) {
+  long double determinants = 0, chance = 0, actual_spread = 0, predicted_spread = 0, recalls = 0, supported = 0;
+  for (const ClassFigures& one : figures.per_class) {
+    const long double tp = exactly(one.tp), fp = exactly(one.fp), fn = exactly(one.fn), tn = exactly(one.tn);
+    determinants += tp * tn - fp * fn;
+    chance += (tp + fn) * (fn + tn);
+    actual_spread += (tp + fn) * (fp + tn);
+    predicted_spread += (tp + fp) * (fn + tn);
+    if (tp + fn == 0) continue;
+    recalls += one.recall;
+    ++supported;
+  }
+  figures.kappa = quotient(determinants, chance);
+  figures.mcc = quotient(determinants, std::sqrt(actual_spread * predicted_spread));
+  figures.balanced_accuracy = quotient(recalls, supported);
+}
+
 template <class WeightT>
 void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options) {
-  const auto [right, all] = set_class_tables(figures, pairs, options, true);
+  const auto [right, all] = set_class_tables(figures, pairs, options);
   reserve_in_huge_pages(figures.confusion_matrix, pairs.size());
   for (const Pair<WeightT>& pair : pairs)
     figures.confusion_matrix.push_back({pair.actual, pair.predicted, number_of(pair.weight)});
@@ -150,8 +125,8 @@ void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>&
   if constexpr (!is_weight<WeightT>) {
     if (all > 0)
       figures.accuracy_p_value = binomial_at_least(to_double(right), to_double(all), figures.no_information_rate);
-    bootstrap_matrix(figures, pairs, options);
   }
+  bootstrap_cells(figures, pairs, options);
 
   std::vector<ConfusionCell>& top = figures.top_confusions;
   for (const ConfusionCell& cell : figures.confusion_matrix) {
@@ -164,8 +139,12 @@ void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>&
 
 SCORESWEEP_FOR_BOTH_WEIGHTS(set_confusion);
 
-void warn_about_confusion(bool has_areas, const Options& options, MulticlassReport& report) {
-  warn_about_classes(report, has_areas, options.zero_division, report.warnings, IgnoredLabels(options.ignore_label));
+void warn_about_confusion(bool has_areas, const MulticlassOptions& options, MulticlassReport& report) {
+  warn_of_unnamed(report.classes, options, report.warnings);
+  warn_about_classes(
+      report, has_areas, options.zero_division, report.warnings,
+      {IgnoredLabels(options.ignore_label), shown_classes(report.classes, options), report.cluster_count > 0});
+  warn_about_clusters(report, has_areas, report.warnings);
   warn_if_accuracy_flatters(report.accuracy, report.balanced_accuracy, report.no_information_rate, report.warnings);
   if (std::isnan(report.mcc))
     report.warnings.emplace_back(
@@ -203,6 +182,7 @@ MulticlassReport confusion(std::span<const ConfusionCell> cells, const Multiclas
   }
   detail::set_averages(report, options.zero_division, detail::IgnoredLabels(options.ignore_label));
   detail::warn_about_confusion(false, options, report);
+  detail::rename_classes(report, detail::shown_classes(report.classes, options));
   report.backend = "cpu";
   return report;
 }

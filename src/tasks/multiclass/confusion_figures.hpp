@@ -11,6 +11,10 @@ namespace scoresweep::detail {
 template <class WeightT>
 void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options);
 
-void warn_about_confusion(bool has_areas, const Options& options, MulticlassReport& report);
+/// Sets kappa, MCC and balanced accuracy from `per_class`.
+void set_agreement(MulticlassFigures& figures);
+
+/// The classes must still be known by their labels.
+void warn_about_confusion(bool has_areas, const MulticlassOptions& options, MulticlassReport& report);
 
 }  // namespace scoresweep::detail

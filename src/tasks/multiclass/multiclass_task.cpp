@@ -1,223 +1,39 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "engine/labels/class_columns.hpp"
-#include "engine/row_sums.hpp"
+#include "platform/parallel.hpp"
+#include "platform/vectors.hpp"
 #include "schema/errors.hpp"
 #include "tasks/binary/binary_figures.hpp"
-#include "tasks/figures/curves.hpp"
-#include "tasks/figures/per_class.hpp"
-#include "tasks/groups/group_figures.hpp"
+#include "tasks/engine.hpp"
+#include "tasks/multiclass/class_names.hpp"
 #include "tasks/multiclass/confusion_figures.hpp"
+#include "tasks/multiclass/multiclass_part.hpp"
 #include "tasks/tasks.hpp"
 
-namespace scoresweep::detail {
+namespace scoresweep {
+namespace detail {
 namespace {
 
 constexpr std::int32_t most_byte_classes = 127;
-/// Beside a column of confidences, this field of a coded chunk says whether each prediction is right.
-constexpr std::size_t rightness = Role::positives;
 
-class MulticlassPart : public Part {
- public:
-  /// Sets bit 0 for each code that is a truth, and bit 1 for each that is a prediction.
-  virtual void mark_classes(std::vector<unsigned>& columns) = 0;
-  /// Of the scores, which for confidences are not those of `row_stats`.
-  virtual RowStats score_stats() = 0;
-  virtual MulticlassFigures figures(const ClassOrder& order, bool calibrated) = 0;
-  virtual double unnormalised_rows() const = 0;
-};
-
-template <class WeightT>
-class MulticlassPartOf final : public MulticlassPart {
- public:
-  MulticlassPartOf(const Task& task, const MulticlassOptions& options, const Names& classes, bool slice)
-      : task_(task),
-        options_(options),
-        classes_(classes),
-        left_out_(options.ignore_label),
-        pairs_(task.workspace(), slice) {
-    const Shape& shape = task.shape();
-    if (!shape.score_type) return;
-    if (!shape.has_curves()) {
-      tops_ = task.make_tally<WeightT>({*shape.score_type, Order::highest_first}, Segments::none, 1, slice);
-      return;
-    }
-    for (Index column = 0; column < shape.columns; ++column) {
-      if (left_out_.holds(classes[static_cast<std::int32_t>(column)])) continue;
-      if (averaged_.empty() || averaged_.back().second != column) averaged_.emplace_back(column, column);
-      ++averaged_.back().second;
-    }
-    slots_.bins = options.only.calibration ? options.bins : 0;
-    for (const int k : options.top_k) slots_.top_k[slots_.top_k_count++] = k;
-    sums_ = std::make_unique<RowSums>(task.workspace(), slots_.size());
-    const Codec codec(options.logits ? DataType::f64 : *shape.score_type, Order::highest_first);
-    const auto make = [&](Segments segments, Index columns) {
-      return task.make_tally<WeightT>(codec, segments, columns, slice);
-    };
-    if (options.only.ranking) each_ = make(Segments::by_column, shape.columns);
-    StoreLayout of_all_cells = task.layout(codec, Segments::none, shape.columns, slice);
-    of_all_cells.rare_positives = shape.columns >= StoreLayout::rareness;
-    if (options.only.ranking) pooled_ = std::make_unique<Tally<WeightT>>(task.workspace(), of_all_cells);
-    if (options.ovo) one_vs_one_ = make(Segments::by_group, 2 * shape.columns);
-    if (slots_.bins > 0 && options.binning == Binning::mass)
-      tops_ = task.make_tally<WeightT>({DataType::f64, Order::highest_first}, Segments::none, 1, slice);
-  }
-
-  void add(Processor& processor, const Chunk& chunk, const Rows& rows) override {
-    if (!sums_ && tops_) tops_->add(processor, {rows, 1, chunk[Role::scores], chunk[rightness].as<std::int8_t>()});
-    if (!sums_) return pairs_.add(processor, {rows, chunk[Role::labels], chunk[Role::predicted]}, classes_.size());
-    const Field& scores = chunk[Role::scores];
-    const bool ranks_by_softmax = options_.logits && (each_ || one_vs_one_);
-    const ClassBatch batch{rows,
-                           scores,
-                           {scores.type, Order::highest_first},
-                           options_.logits,
-                           slots_,
-                           chunk[Role::labels],
-                           chunk[Role::predicted],
-                           processor.buffer<std::int32_t>(BufferUse::kept, rows.rows),
-                           processor.buffer<std::int32_t>(BufferUse::top, rows.rows),
-                           ranks_by_softmax ? processor.buffer<Softmax>(BufferUse::softmax, rows.rows) : nullptr,
-                           tops_ ? processor.buffer<double>(BufferUse::cell_scores, rows.rows) : nullptr,
-                           tops_ ? processor.buffer<std::int8_t>(BufferUse::cell_codes, rows.rows) : nullptr};
-    sums_->add(processor, batch);
-    if (tops_) tops_->add(processor, {rows, 1, {batch.top_probabilities, DataType::f64}, batch.top_codes});
-    pairs_.add(processor, {rows, {batch.kept, DataType::i32}, {batch.predicted, DataType::i32}}, classes_.size());
-    const ExpandMatrix expansion{0, scores, batch.softmax, batch.kept};
-    if (each_) {
-      const ScoreBatch cells = expand_cells(processor, expansion, rows);
-      each_->add(processor, cells);
-      for (const auto& [first, end] : averaged_) {
-        ScoreBatch some = cells;
-        some.columns = end - first;
-        some.scores.data =
-            static_cast<const std::byte*>(cells.scores.data) + first * rows.rows * bytes_of(cells.scores.type);
-        some.codes += first * rows.rows;
-        pooled_->add(processor, some);
-      }
-    }
-    if (one_vs_one_) one_vs_one_->add(processor, expand_cells(processor, expansion, rows, true));
-  }
-
-  RowStats row_stats() override { return sums_ ? sums_->totals().row_stats : pairs_.row_stats(); }
-  RowStats score_stats() override { return !sums_ && tops_ ? tops_->row_stats() : row_stats(); }
-
-  void write(Archive& out) override {
-    pairs_.write(out);
-    if (!sums_ && tops_) tops_->write(out);
-    if (!sums_) return;
-    out.put(slots_.bins);
-    out.put(options_.top_k);
-    sums_->totals().write(out);
-    for (const auto* tally : {&each_, &pooled_, &one_vs_one_, &tops_}) write_optional(out, *tally);
-  }
-
-  void merge_from(ArchiveReader& in, const Renumbering& renumbering) override {
-    pairs_.merge_from(in, renumbering.classes);
-    if (!sums_ && tops_) tops_->merge_from(in);
-    if (!sums_) return;
-    merge_sums(in);
-    merge_optional(in, each_, worded("<only=ranking>"));
-    merge_optional(in, pooled_, worded("<only=ranking>"));
-    merge_optional(in, one_vs_one_, worded("<ovo>"));
-    merge_optional(in, tops_, worded("<binning=mass>"), 2);
-  }
-
-  void mark_classes(std::vector<unsigned>& columns) override {
-    for (const Pair<WeightT>& pair : pairs_.pairs()) {
-      columns[pair.actual] |= 1;
-      columns[pair.predicted] |= 2;
-    }
-  }
-
-  MulticlassFigures figures(const ClassOrder& order, bool calibrated) override {
-    const RowStats counted = row_stats();
-    MulticlassFigures figures{{counted.rows, counted.dropped, order.names}};
-    std::vector<Pair<WeightT>> renumbered;
-    if (!order.keeps_codes) {
-      renumbered = pairs_.pairs();
-      for (Pair<WeightT>& pair : renumbered)
-        pair = {order.places[pair.actual], order.places[pair.predicted], pair.weight};
-      sort_and_sum(renumbered);
-    }
-    set_confusion(figures, order.keeps_codes ? pairs_.pairs() : renumbered, options_);
-    if (sums_) set_row_figures(figures, calibrated);
-    if (tops_ && calibrated) figures.ece = calibration_of(*tops_, Link::identity, options_).ece;
-    if (each_) {
-      each_->sweep(SweepPlan::for_areas(each_->layout().codec), [&](const SweepResult<WeightT>& result) {
-        for (Index place = 0; place < result.size(); ++place)
-          set_class_areas(figures.per_class[result.segments[place]], result.sum(place), options_.confidence);
-      });
-      bootstrap_classes(figures, *each_, task_, options_);
-      set_micro_areas(figures, *pooled_);
-    }
-    if (one_vs_one_) figures.ovo = sweep_one_vs_one();
-    set_averages(figures, options_.zero_division, left_out_);
-    return figures;
-  }
-
-  double unnormalised_rows() const override { return sums_ ? sums_->totals()[ClassSums::unnormalised_rows] : 0; }
-  void curve(const CurveSink& sink, Index max_points) override { trace_curves(each_.get(), sink, max_points); }
-  std::vector<CalibrationBin> cell_calibration() override {
-    return cell_calibration_of(pooled_.get(), false, options_);  // logits were tallied as their softmax
-  }
-
- private:
-  /// Takes the sums that are wanted here from those that were kept there.
-  void merge_sums(Reader& in) {
-    const std::uint64_t bins = in.number();
-    std::vector<std::uint64_t> top_k(in.length());
-    for (std::uint64_t& k : top_k) k = in.number();
-    const RowSums::Totals theirs = RowSums::Totals::read(in);
-    if (bins > theirs.sums.size() || theirs.sums.size() != ClassSums::first_top_k + top_k.size() + bins)
-      throw Malformed{};
-    if (slots_.bins > 0 && bins != static_cast<std::uint64_t>(slots_.bins))
-      throw_not_saved("calibration with " + spelled("bins", std::to_string(slots_.bins)));
-    RowSums::Totals wanted{theirs.row_stats, {theirs.sums.begin(), theirs.sums.begin() + ClassSums::first_top_k}};
-    for (const int k : options_.top_k) {
-      const auto found = std::ranges::find(top_k, static_cast<std::uint64_t>(k));
-      if (found == top_k.end()) throw_not_saved(spelled("top_k", std::to_string(k)));
-      wanted.sums.push_back(theirs.sums[ClassSums::first_top_k + (found - top_k.begin())]);
-    }
-    wanted.sums.insert(wanted.sums.end(), theirs.sums.end() - slots_.bins, theirs.sums.end());
-    sums_->merge_from(wanted);
-  }
-
-  void set_row_figures(MulticlassFigures& figures, bool calibrated) const {
-    const RowSums::Totals totals = sums_->totals();
-    const double weight = totals[ClassSums::total_weight];
-    for (int k = 0; k < slots_.top_k_count; ++k)
-      figures.top_k_accuracy[slots_.top_k[k]] = ratio(totals[ClassSums::first_top_k + k], weight);
-    if (!calibrated) return;
-    double gaps = 0;
-    for (int bin = 0; bin < slots_.bins; ++bin) gaps += std::abs(totals[slots_.gap(bin)]);
-    figures.log_loss = ratio(totals[ClassSums::loss], weight);
-    figures.brier = ratio(totals[ClassSums::squared_error], weight);
-    figures.ece = ratio(gaps, weight);
-  }
-
-  /// Each ordered pair of classes is a group, so the mean over groups is Hand and Till's M.
-  OneVsOne sweep_one_vs_one() {
-    BinaryFigures pairs;
-    set_group_aucs(*one_vs_one_, pairs);
-    return {pairs.group_roc_auc_macro, pairs.group_roc_auc_weighted};
-  }
-
-  const Task& task_;
-  const MulticlassOptions& options_;
-  const Names& classes_;
-  IgnoredLabels left_out_;
-  std::vector<std::pair<Index, Index>> averaged_;  ///< The ranges of columns that are not ignored.
-  PairTable<WeightT> pairs_;
-  ClassSums slots_;
-  std::unique_ptr<RowSums> sums_;
-  std::unique_ptr<Tally<WeightT>> each_, pooled_, one_vs_one_;
-  /// Each row's top probability against its being right, for bins of equal mass; or its confidence.
-  std::unique_ptr<Tally<WeightT>> tops_;
-};
+bool has_negative(const std::int32_t* codes, Index count, int threads) {
+  constexpr Index task_codes = 1 << 18;
+  std::atomic<bool> found = false;
+  parallel_spans(count, task_codes, threads, [&](Index begin, Index end, int /*worker*/) {
+    const std::int32_t signs = vectorised([=] {
+      std::int32_t all = 0;
+      for (Index row = begin; row < end; ++row) all |= codes[row];
+      return all;
+    });
+    if (signs < 0) found = true;
+  });
+  return found;
+}
 
 class MulticlassTask final : public Reporting<MulticlassFigures> {
  public:
@@ -228,12 +44,14 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
       throw input_error(ErrorCode::bad_option, {}, "<top_k> takes up to {} numbers, each at least 1",
                         ClassSums::max_top_k);
     }
+    shown_classes(classes_.names().list(), options);  // refuses names for given classes that cannot take them
   }
 
   MulticlassReport report() override {
     auto& part = static_cast<MulticlassPart&>(whole());
     Warnings on_labels;
     const ClassOrder order = order_classes(part, on_labels);
+    const std::vector<std::string> shown = shown_classes(order.names, options_);
     const std::optional<DataType> type = shape().score_type;
     const bool wants_calibration = type && options_.only.calibration;
     const bool calibrated = wants_calibration &&
@@ -262,7 +80,21 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
                       "Brier score and ECE may mislead.",
                       part.unnormalised_rows()));
     }
+    rename_classes(report, shown);
+    for (MulticlassFigures& slice : report.slices) rename_classes(slice, shown);
     return report;
+  }
+
+  void group_table(const MulticlassGroupSink& sink) {
+    const std::optional<DataType> type = shape().group_type;
+    if (!type)
+      throw input_error(ErrorCode::bad_input, {}, "there is no group table without groups\nName them with <groups>.");
+    const NameOf name_of = [this, codec = Codec(*type, Order::lowest_first)](std::uint64_t id) {
+      return shape().named_groups ? std::string(groups_.names()[static_cast<std::int32_t>(id)]) : label_of(codec, id);
+    };
+    auto& part = static_cast<MulticlassPart&>(whole());
+    Warnings unheard;
+    part.group_table(order_classes(part, unheard), name_of, sink);
   }
 
  private:
@@ -304,24 +136,33 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
   }
 
   void on_shape_known() override {
-    if (shape().has_curves()) classes_.fit_columns(shape().columns);
+    if (!shape().has_curves()) return;
+    classes_.fit_columns(shape().columns);
+    check_names_fit_columns(classes_.names().list(), options_);
   }
   bool needs_host_for(const Chunk& batch) const override {
-    return !classes_.fixed() || has_confidences() || batch[Role::labels].columns > 1;
+    return !classes_.fixed() || has_confidences() || batch[Role::labels].columns > 1 ||
+           (shape().has_ids() && !shape().has_curves());
   }
   Index part_bytes() const override {
-    constexpr Index cell_bytes = 20;
+    constexpr Index cell_bytes = 20, id_bytes = 64 << 10;
     const Index classes = classes_.names().size();
-    return table_bytes * (classes + 2) + (classes <= most_matrix_classes ? cell_bytes * classes * classes : 0);
+    return table_bytes * (classes + 2) + (classes <= most_matrix_classes ? cell_bytes * classes * classes : 0) +
+           (shape().has_ids() ? id_bytes : 0);
   }
-  std::vector<LabelCoder*> coders() override { return {&label_coder_, &prediction_coder_, &truth_coder_}; }
+  std::vector<LabelCoder*> coders() override {
+    return {&label_coder_, &prediction_coder_, &truth_coder_, &group_coder_, &cluster_coder_};
+  }
 
   void code(Chunk& chunk, Processor& processor) override {
     const auto fits_bytes = [&] { return classes_.names().size() <= most_byte_classes; };
     const DataType type = classes_.fixed() && fits_bytes() && !has_confidences() ? DataType::i8 : DataType::i32;
     if (chunk[Role::labels].columns > 1) read_one_hot(chunk, processor);
+    if (shape().has_ids()) fetch_all_but_scores(chunk, processor);
     for (LabelCoder* coder : {&label_coder_, &prediction_coder_})
       coder->code(chunk, type, processor, workspace().threads());
+    if (shape().named_groups) code_ids(chunk, group_coder_, Role::groups, missing_group, processor);
+    if (shape().clustered) code_ids(chunk, cluster_coder_, Role::clusters, missing_cluster, processor);
     if (has_confidences()) return mark_right_rows(chunk);
 
     if (type == DataType::i8 || !fits_bytes() || workspace().on_host()) return;
@@ -330,6 +171,39 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
       std::copy_n(chunk[role].as<std::int32_t>(), chunk.rows, bytes);
       chunk[role] = ArrayView(bytes, chunk.rows, DataType::i8);
     }
+  }
+
+  /// The host counts the matrices of groups and clusters.
+  void fetch_all_but_scores(Chunk& chunk, const Processor& processor) {
+    for (const std::size_t role : {Role::labels, Role::predicted, Role::weights, Role::groups, Role::clusters}) {
+      Field& field = chunk[role];
+      if (!field || field.memory == Memory::host) continue;
+      auto* const host = fetched_.get<std::byte>(role, chunk.rows * field.row_bytes());
+      processor.backend().copy(host, Memory::host, field.data, chunk.rows * field.row_bytes());
+      field = ArrayView(host, chunk.rows, field.type);
+    }
+  }
+
+  /// A row that lacks its id says so in its label's code.
+  void code_ids(Chunk& chunk, LabelCoder& coder, std::size_t role, RowError lacking, Processor& processor) {
+    coder.code(chunk, DataType::i32, processor, workspace().threads());
+    require_room_for_ids();
+    const auto* const ids = chunk[role].as<std::int32_t>();
+    chunk[role].type = DataType::u32;
+    if (!has_negative(ids, chunk.rows, workspace().threads())) return;
+    Field& labels = chunk[Role::labels];
+    const auto mark = [&]<class Code>(Code) {
+      Code* const marked = rewritten_.get<Code>(role, chunk.rows);
+      std::transform(ids, ids + chunk.rows, labels.as<Code>(), marked,
+                     [=](std::int32_t id, Code label) { return id < 0 && label >= 0 ? Code{lacking} : label; });
+      labels.data = marked;
+    };
+    labels.type == DataType::i8 ? mark(std::int8_t{}) : mark(std::int32_t{});
+  }
+
+  void require_room_for_ids() const {
+    workspace().require_resident(groups_.names().bytes() + clusters_.names().bytes(),
+                                 "the names of the groups and clusters");
   }
 
   /// Replaces a matrix of truths by the name of each row's class. A row of zeros has no label.
@@ -366,10 +240,22 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
   }
 
   std::unique_ptr<Part> make_part(bool slice) override {
-    return make_by_weight<MulticlassPart, MulticlassPartOf>(shape().weighted, *this, options_, classes_.names(), slice);
+    return make_multiclass_part(*this, options_, classes_.names(), clusters_.names(), slice);
   }
-  void write_labels(Archive& out) const override { classes_.write(out); }
-  Renumbering merge_labels(ArchiveReader& in) override { return {classes_.merge_from(in), {}}; }
+
+  void write_labels(Archive& out) const override {
+    classes_.write(out);
+    if (shape().named_groups) groups_.write(out);
+    if (shape().clustered) clusters_.write(out);
+  }
+
+  Renumbering merge_labels(ArchiveReader& in) override {
+    Renumbering renumbering{classes_.merge_from(in), {}};
+    if (shape().named_groups) renumbering.groups = groups_.merge_from(in);
+    if (shape().clustered) renumbering.clusters = clusters_.merge_from(in);
+    require_room_for_ids();
+    return renumbering;
+  }
 
   MulticlassOptions options_;
   ClassVocabulary classes_;
@@ -377,8 +263,11 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
   LabelCoder prediction_coder_{classes_, Role::predicted};
   TruthVocabulary truths_{Options{}};
   LabelCoder truth_coder_{truths_, Role::labels};
+  IdVocabulary groups_, clusters_;
+  LabelCoder group_coder_{groups_, Role::groups, workspace().storage()->capacity() / 2};
+  LabelCoder cluster_coder_{clusters_, Role::clusters, workspace().storage()->capacity() / 2};
   std::vector<std::string> column_classes_;
-  HostBuffers narrowed_, rewritten_;
+  HostBuffers fetched_, narrowed_, rewritten_;
 };
 
 }  // namespace
@@ -387,4 +276,11 @@ std::unique_ptr<Reporting<MulticlassFigures>> make_task(Workspace& workspace, co
   return std::make_unique<MulticlassTask>(workspace, options);
 }
 
-}  // namespace scoresweep::detail
+}  // namespace detail
+
+void group_table(MulticlassEvaluator& evaluator, const MulticlassGroupSink& sink) {
+  detail::Access::engine(evaluator).ask(
+      [&](detail::Task& task) { static_cast<detail::MulticlassTask&>(task).group_table(sink); });
+}
+
+}  // namespace scoresweep
