@@ -13,7 +13,7 @@ double mcnemar_of(const PairedSums& sums, ModelPair models, bool exact) {
   const double lead = sums.total(models.first, Measures::right).high - sums.total(models.second, Measures::right).high;
   const double disagreement = sums.disagreement(models, Measures::right);
   if (exact) return mcnemar_p_value((disagreement + lead) / 2, (disagreement - lead) / 2);
-  return sums.units() == 0 ? undefined : normal_two_sided(z_score(lead, std::sqrt(disagreement)));
+  return sums.units() < 2 ? undefined : normal_two_sided(z_score(lead, std::sqrt(disagreement)));
 }
 
 MulticlassPairFigures differences_of(const MulticlassCompareFigures& figures, ModelPair models, const PairedSums& sums,
