@@ -213,6 +213,22 @@ TEST_P(Leaderboard, RefusesWhatItCannotCompare) {
   EXPECT_THAT(refusal(), HasSubstr("need a ranking"));
 }
 
+TEST_P(Leaderboard, HardPredictionsMatchLabelsInAnySpellingAndClassesTakeTheirNames) {
+  const std::vector<std::string> words{"2", "False", "true", "NA"};
+  const Guesses labels{0, 1, 2, 1, 1}, spelled{1, 2, 0, 1, 3};
+  const std::vector<double> numbers{0, 1, 2, 1, 1};
+  auto chosen = options<MulticlassCompareOptions>();
+  chosen.names = {"numbers", "words"};
+  chosen.class_names = {"cat", "dog", "fox"};
+  const MulticlassCompareBatch batch{{}, labels, {}, {numbers, {spelled, words}}};
+  EXPECT_EQ(error_from([&] { evaluate<MulticlassCompareEvaluator>(chosen, batch); }).field(), "predicted[1]");
+  chosen.missing = Missing::drop;
+  const auto got = evaluate<MulticlassCompareEvaluator>(chosen, batch);
+  EXPECT_EQ(got.pairs[0].accuracy_difference, 0.25);
+  EXPECT_AGREES(got.pairs[0].accuracy_difference_ci.high, 0.25 + normal_95 / 4);
+  EXPECT_EQ(got.models[1].classes, chosen.class_names);
+}
+
 /// Each model gets wrong so many of the first rows, of labels 0 and 1 in turn.
 struct Staircase {
   Guesses labels;

@@ -6,13 +6,31 @@
 #include <deque>
 #include <numeric>
 
+#include "platform/values.hpp"
 #include "schema/errors.hpp"
 #include "tasks/figures/rates.hpp"
 #include "tasks/leaderboard/models_part.hpp"
+#include "tasks/multiclass/class_names.hpp"
 #include "tasks/tasks.hpp"
 
 namespace scoresweep::detail {
 namespace {
+
+/// Gives true the code of 1, and false that of 0. A row is judged as it comes, so a report could not join them later.
+class JoinedSpellings final : public Vocabulary {
+ public:
+  explicit JoinedSpellings(ClassVocabulary& classes) : classes_(classes) {}
+
+  std::int32_t code(std::string_view text, const Place& place) override {
+    const std::string key = label_key(text);
+    return classes_.code(classes_.fixed() || key == canonical_label(text) ? text : key, place);
+  }
+  void declare_order(std::span<const std::string> names) override { classes_.declare_order(names); }
+  bool takes_unseen_labels() const override { return classes_.takes_unseen_labels(); }
+
+ private:
+  ClassVocabulary& classes_;
+};
 
 class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
  public:
@@ -26,14 +44,20 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
                         "does not keep\nLeave them out, or use <multiclass()> for each model.");
     }
     for (std::size_t model = 0; model < models(); ++model)
-      prediction_coders_.emplace_back(classes_, predictions(model));
+      prediction_coders_.emplace_back(spellings_, predictions(model));
   }
 
   MulticlassCompareReport report() override {
     auto& part = static_cast<ModelsPart&>(whole());
     MulticlassCompareReport report;
     const ClassOrder order = order_classes(part, report.warnings);
-    const auto figures_of = [&](Part& any) { return static_cast<ModelsPart&>(any).figures(order); };
+    const std::vector<std::string> shown = shown_classes(order.names, options_);
+    warn_of_unnamed(order.names, options_, report.warnings);
+    const auto figures_of = [&](Part& any) {
+      MulticlassCompareFigures figures = static_cast<ModelsPart&>(any).figures(order);
+      for (MulticlassModelFigures& model : figures.models) rename_classes(model, shown);
+      return figures;
+    };
     static_cast<MulticlassCompareFigures&>(report) = describe(part, figures_of);
     report.score_type = shape().score_type.value_or(DataType::f64);
     finish(report, figures_of);
@@ -63,11 +87,11 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
     const Count clusters = report.models.front().cluster_count;
     if (shape().clustered && clusters < few_clusters) {
       report.warnings.push_back(
-          clusters < 2 ? "The intervals are undefined: they need two clusters."
+          clusters < 2 ? "There is only one cluster, so the intervals and p-values are undefined."
                        : fmt::format("With only {} clusters, the intervals are likely to be too narrow.", clusters));
     }
-    if (options_.bootstrap > 0 && (shape().clustered || shape().weighted))
-      report.warnings.push_back(worded("With weights or clusters, <bootstrap> adds no interval to this comparison."));
+    if (options_.bootstrap > 0 && shape().clustered)
+      report.warnings.push_back(worded("With clusters, <bootstrap> adds no interval to this comparison."));
   }
 
   void warn_about_scores(const ModelsPart& part, Warnings& warnings) const {
@@ -124,7 +148,10 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
   }
 
   void on_shape_known() override {
-    if (shape().score_type) classes_.fit_columns(shape().columns);
+    if (shape().score_type) {
+      classes_.fit_columns(shape().columns);
+      check_names_fit_columns(classes_.names().list(), options_);
+    }
     judge_ = std::make_unique<RowJudge>(options_, shape());
     columns_ = std::make_unique<UnitColumns>(static_cast<int>(models()), Measures::count(judge_->slots()));
   }
@@ -200,8 +227,9 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
 
   MulticlassCompareOptions options_;
   ClassVocabulary classes_;
+  JoinedSpellings spellings_{classes_};
   IdVocabulary clusters_;
-  LabelCoder label_coder_{classes_, Role::labels};
+  LabelCoder label_coder_{spellings_, Role::labels};
   LabelCoder cluster_coder_{clusters_, Role::clusters, workspace().storage()->capacity() / 2};
   std::deque<LabelCoder> prediction_coders_;  ///< For each model.
   std::unique_ptr<RowJudge> judge_;

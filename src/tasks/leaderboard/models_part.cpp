@@ -168,7 +168,9 @@ class ModelsPartOf final : public ModelsPart {
       const auto [share, error] = sums.mean(model, measure);
       const Weight hits = sums.total(model, measure);
       const double confidence = shared_.options.confidence;
-      if (clusters_) return normal_interval(share, error, confidence, 0, 1);
+      if (clusters_ && sums.units() < 2) return Interval{};
+      // A share of 0 or 1 shows no variance, so each cluster then counts as one row.
+      if (clusters_ && share > 0 && share < 1) return normal_interval(share, error, confidence, 0, 1);
       return share_interval(
           hits, {.high = all.high - hits.high, .squares = all.squares - hits.squares, .rows = all.rows}, confidence);
     };
