@@ -18,8 +18,8 @@ const std::byte* at(const Field& field, Index element) {
 }  // namespace
 
 std::string Role::name(std::size_t role) {
-  static constexpr std::array names{"scores",    "labels",    "predicted", "weights",
-                                    "positives", "negatives", "groups",    "clusters"};
+  static constexpr std::array names{"scores",    "labels",       "predicted", "weights", "positives",
+                                    "negatives", "region_sizes", "groups",    "clusters"};
   return role < count ? names[role] : "by";
 }
 
@@ -40,6 +40,11 @@ Field::Field(const MatrixView& view)
       ordered(view.values.ordered),
       ticks_per_day(view.values.ticks_per_day) {}
 
+std::string Chunk::name_of(std::size_t role) const {
+  if (!is_other_model(role)) return Role::name(role);
+  return fmt::format("{}[{}]", Role::name(output_of(0)), role - Role::count + 1);
+}
+
 Chunk Chunk::subchunk(Index begin, Index end) const {
   Chunk cut{end - begin, first_row + begin, fields, other_models};
   for (Field& field : cut.fields) {
@@ -49,13 +54,12 @@ Chunk Chunk::subchunk(Index begin, Index end) const {
   return cut;
 }
 
-void check_and_count_rows(Chunk& batch) {
+void check_and_count_rows(Chunk& batch, Index pixels) {
   std::string measured;
   for (std::size_t role = 0; role < batch.fields.size(); ++role) {
     Field& field = batch[role];
     if (field.size == 0) continue;
-    const bool is_other_model = role >= Role::count && role < batch.first_by();
-    const std::string name = is_other_model ? scores_field(role - Role::count + 1) : Role::name(role);
+    const std::string name = batch.name_of(role);
     if (field.size < 0 || !field || reinterpret_cast<std::uintptr_t>(field.data) % bytes_of(field.type) != 0) {
       throw InputError(fmt::format("the view of {} is null, misaligned or of negative size", name), name);
     }
@@ -67,8 +71,9 @@ void check_and_count_rows(Chunk& batch) {
                                    field.size, name, field.columns, field.inner),
                        name);
     }
-    const bool may_be_text =
-        role == Role::labels || role == Role::predicted || (role >= Role::groups && !is_other_model);
+    const bool holds_ids = role >= Role::groups && !batch.is_other_model(role);
+    const bool may_be_text = holds_ids || role == Role::labels || role == Role::predicted ||
+                             (batch.is_other_model(role) && batch[Role::predicted]);
     if (!field.names.empty() && (!may_be_text || is_float(field.type))) {
       throw InputError(name + (may_be_text ? " has names, so it must hold integers" : " must be numbers, not names"),
                        name);
@@ -76,8 +81,10 @@ void check_and_count_rows(Chunk& batch) {
     if (field.columns == 1) field.inner = 1;
     const Index rows = field.size / field.columns;
     if (!measured.empty() && rows != batch.rows) {
-      throw InputError(fmt::format("{} has {} rows, but {} has {}\nGive one of each for every row.", measured,
-                                   batch.rows, name, rows));
+      const bool may_be_by_image = pixels > 0 && (holds_ids || role == Role::weights);
+      if (may_be_by_image && rows == batch.rows / pixels) continue;
+      throw InputError(fmt::format("{} has {} rows, but {} has {}\nGive one of each for every row{}.", measured,
+                                   batch.rows, name, rows, may_be_by_image ? ", or for every image" : ""));
     }
     measured = name;
     batch.rows = rows;
@@ -171,7 +178,7 @@ Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers
 Chunk stage(const Chunk& chunk, const Processor& processor) {
   Chunk staged = chunk;
   staged.fields.resize(chunk.first_by());
-  staged[Role::clusters] = {};
+  staged[Role::clusters] = staged[Role::region_sizes] = {};
   for (Field& field : staged.fields) {
     if (field && field.memory == Memory::host) field.data = processor.stage(field.data, chunk.rows * field.row_bytes());
   }

@@ -12,9 +12,21 @@ namespace scoresweep::detail {
 
 inline constexpr Index most_columns = 1 << 22;  // up to here, softmax's split sums are exact
 
-/// The index of each of a chunk's fields. The scores of any further models follow these, and the `by` arrays come last.
+/// The index of each of a chunk's fields. The scores or predictions of any further models follow these, and the `by`
+/// arrays come last.
 struct Role {
-  enum : std::uint8_t { scores, labels, predicted, weights, positives, negatives, groups, clusters, count };
+  enum : std::uint8_t {
+    scores,
+    labels,
+    predicted,
+    weights,
+    positives,
+    negatives,
+    region_sizes,  ///< No caller gives these: a task adds them to whole images.
+    groups,
+    clusters,
+    count
+  };
 
   static std::size_t of_model(std::size_t model) { return model == 0 ? std::size_t{scores} : count + model - 1; }
 
@@ -49,6 +61,13 @@ struct Chunk {
   std::size_t other_models = 0;  ///< The models after the first.
 
   std::size_t first_by() const { return Role::count + other_models; }
+  bool is_other_model(std::size_t role) const { return role >= Role::count && role < first_by(); }
+  /// The role of a model's scores or, if the chunk has hard predictions, of those.
+  std::size_t output_of(std::size_t model) const {
+    return model == 0 && fields[Role::predicted] ? std::size_t{Role::predicted} : Role::of_model(model);
+  }
+  /// A field's InputError::field, such as "labels" or "predicted[2]".
+  std::string name_of(std::size_t role) const;
   Field& operator[](std::size_t role) { return fields[role]; }
   const Field& operator[](std::size_t role) const { return fields[role]; }
 
@@ -75,8 +94,9 @@ std::string scores_field(std::size_t model);
 /// The error for a row that lacks `what`.
 InputError missing_value(const char* what, const std::string& field, Index row);
 
-/// Sets `rows`. Throws InputError unless the fields are aligned, have sound shapes and agree on it.
-void check_and_count_rows(Chunk& batch);
+/// Sets `rows`. Throws InputError unless the fields are aligned, have sound shapes and agree on it. If the rows are
+/// images of `pixels` each, the weights, groups, clusters and `by` fields may have one value for each image instead.
+void check_and_count_rows(Chunk& batch, Index pixels = 0);
 
 /// Brings the fields that are on the device to the host, row by row, and waits.
 void download(Chunk& chunk, void* stream, HostBuffers& buffers);
@@ -93,7 +113,7 @@ void keep_rows(Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& bu
 /// The given rows of a row-major host chunk, without its `by` fields.
 Chunk gather(const Chunk& chunk, std::span<const std::int32_t> rows, HostBuffers& buffers);
 
-/// The chunk in the processor's memory, without its clusters and its `by` fields.
+/// The chunk in the processor's memory, without its clusters, its region sizes and its `by` fields.
 Chunk stage(const Chunk& chunk, const Processor& processor);
 
 }  // namespace scoresweep::detail

@@ -66,19 +66,47 @@ InputError Engine::explained(const InputError& error) const {
                      rows_filtered(), listed(conditions_in(settings_)));
 }
 
+RegionFinding* Engine::region_finder() {
+  auto* const finder = dynamic_cast<RegionFinding*>(&task());
+  return finder != nullptr && finder->finds_regions() ? finder : nullptr;
+}
+
 void Engine::update(Chunk batch, const ListedTruths& truths, const BatchBase& base) {
-  check_and_count_rows(batch);
+  const Index pixels = pixels_per_image(base);
+  check_and_count_rows(batch, pixels);
+  check_whole_images(batch, truths, base);
   if (truths.offsets.empty()) ask([&](const Task& own) { own.check(batch); });
   filter_.check(batch, truths, base);
-  const auto add = [&](const Chunk& rows, const ListedTruths& own) {
+  const bool by_images = batch.rows > 0 && (region_finder() != nullptr || has_values_of_images(batch));
+  if (by_images && pixels == 0) {
+    throw input_error(ErrorCode::bad_input, {},
+                      "<aupro> finds the regions of images, and these rows have no height and width\nGive whole "
+                      "images: arrays of H x W or N x H x W, or files of PNG or TIFF.");
+  }
+  change([&] {
+    ask([&](Task& /*own*/) { by_images ? add_images(batch, truths, base) : add_rows(batch, truths, base); });
+  });
+}
+
+void Engine::add_rows(const Chunk& batch, const ListedTruths& truths, const BatchBase& base) {
+  filter_.apply(batch, truths, base, workspace_, [&](const Chunk& rows, const ListedTruths& own) {
     if (own.offsets.empty()) {
       task_->update(rows, base.stream);
     } else {
       static_cast<ListReading&>(*task_).update_with_lists(rows, own.labels, own.offsets, base.stream);
     }
     if (filter_.will_forget_rows()) task_->synchronize();
-  };
-  change([&] { ask([&](Task& /*own*/) { filter_.apply(batch, truths, base, workspace_, add); }); });
+  });
+}
+
+void Engine::add_images(const Chunk& batch, const ListedTruths& truths, const BatchBase& base) {
+  const Index pixels = pixels_per_image(base), count = batch.rows / pixels;
+  const Index step = std::max<Index>(workspace_.batch_cells() / pixels, 1);
+  for (Index begin = 0; begin < count; begin += step) {
+    SomeImages images = cut_images(batch, truths, base, begin, std::min(begin + step, count), repeated_);
+    if (RegionFinding* const finder = region_finder()) finder->find_regions(images);
+    add_rows(images.rows, images.truths, images.base);
+  }
 }
 
 void Engine::synchronize() {

@@ -7,6 +7,7 @@
 
 #include "engine/filter/batch_filter.hpp"
 #include "engine/store/file.hpp"
+#include "tasks/images/whole_images.hpp"
 #include "tasks/settings.hpp"
 #include "tasks/task.hpp"
 
@@ -67,6 +68,12 @@ class Engine {
   std::uint64_t rows_filtered() const { return filter_.rows_filtered(); }
 
  private:
+  /// Gives the task the rows of a checked batch that meet the conditions.
+  void add_rows(const Chunk& batch, const ListedTruths& truths, const BatchBase& base);
+  /// The same, a few whole images at a time.
+  void add_images(const Chunk& batch, const ListedTruths& truths, const BatchBase& base);
+  /// The task, if it has to find the regions of images.
+  RegionFinding* region_finder();
   InputError explained(const InputError& error) const;
   void write(Archive& out, const Shards& shards);
   /// Throws the InputError that a merge would, before anything has changed.
@@ -80,6 +87,7 @@ class Engine {
   MakeTask make_task_;
   std::unique_ptr<Task> task_;
   std::exception_ptr failure_;
+  HostBuffers repeated_;  ///< The values of images, for each of their pixels.
 };
 
 /// Lets the program reach an evaluator's engine, for shards, ranks and outputs that are committed together.

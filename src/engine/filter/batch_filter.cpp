@@ -40,6 +40,13 @@ void check_name_indices(const ArrayView& indices, Index first_row) {
 
 }  // namespace
 
+void ListedTruths::check(Index rows) const {
+  if (offsets.empty()) return;
+  if (std::ssize(offsets) != rows + 1 || !std::ranges::is_sorted(offsets) || offsets.front() < 0 ||
+      offsets.back() > labels.size)
+    throw InputError("label_offsets must rise within label_lists, and be one more than the rows", "labels");
+}
+
 BatchFilter::BatchFilter(const std::vector<std::string>& where) {
   for (const std::string& text : where) predicates_.emplace_back(Condition::parse(text));
 }
@@ -58,11 +65,7 @@ void BatchFilter::check(const Chunk& batch, const ListedTruths& truths, const Ba
     check_where_array(base.where[index], predicates_[index].condition(), batch.rows);
     predicates_[index].require_suited(base.where[index], TextType::text);
   }
-  const std::span<const std::int64_t> offsets = truths.offsets;
-  if (predicates_.empty() || offsets.empty()) return;
-  if (std::ssize(offsets) != batch.rows + 1 || !std::ranges::is_sorted(offsets) || offsets.front() < 0 ||
-      offsets.back() > truths.labels.size)
-    throw InputError("label_offsets must rise within label_lists, and be one more than the rows", "labels");
+  if (!predicates_.empty()) truths.check(batch.rows);
 }
 
 void BatchFilter::mask_rows(const BatchBase& base, Index begin, Index end, int threads) {

@@ -14,6 +14,9 @@ namespace scoresweep::detail {
 struct ListedTruths {
   Field labels;
   std::span<const std::int64_t> offsets;
+
+  /// Throws InputError unless the lists, if there are any, are those of so many rows.
+  void check(Index rows) const;
 };
 
 class BatchFilter {

@@ -122,7 +122,7 @@ void LabelCoder::begin_batch() { names_ = {}; }
 
 std::int32_t LabelCoder::learn(const Field& field, std::uint64_t bits, Index row, const Known& known) {
   const Codec codec(field.type, Order::lowest_first);
-  const Place place{Role::name(role_), row, !field.names.empty()};
+  const Place place{field_, row, !field.names.empty()};
   if (field.names.empty() && !is_float(field.type))
     return vocabulary_.code_another(label_of(codec, codec.key(bits)), place, known.small_count + known.large.size());
   if (field.names.empty()) return vocabulary_.code(codec.is_nan(bits) ? "" : label_of(codec, codec.key(bits)), place);
@@ -186,7 +186,7 @@ const void* LabelCoder::code_on_host(const Field& field, Index cells, Index firs
 DeviceLabelCoder& LabelCoder::device_coder(DataType type, Processor& processor) {
   auto& coder = device_coders_[type];
   if (coder) return *coder;
-  const Vocabulary::FixedCodes fixed_codes = vocabulary_.fixed_codes({Role::name(role_)});
+  const Vocabulary::FixedCodes fixed_codes = vocabulary_.fixed_codes({field_});
   LabelTable table{{type, Order::lowest_first}, {}, {}, fixed_codes.otherwise};
   std::map<Key, std::int32_t> codes;
   for (const auto& [label, code] : fixed_codes.codes) {
@@ -205,6 +205,7 @@ DeviceLabelCoder& LabelCoder::device_coder(DataType type, Processor& processor) 
 void LabelCoder::code(Chunk& chunk, DataType code_type, Processor& processor, int threads) {
   Field& field = chunk[role_];
   if (!field) return;
+  if (chunk.is_other_model(role_)) field_ = chunk.name_of(role_);
   if (field.ordered) vocabulary_.declare_order(field.names);
   const Index cells = chunk.rows * field.columns;
   const auto code_as = [&]<class Code>(Code) -> const void* {
@@ -235,7 +236,7 @@ void LabelCoder::synchronize() {
     std::ranges::sort(seen, {}, &FirstOccurrence::row);
     const Codec codec(type, Order::lowest_first);
     for (const FirstOccurrence& occurrence : seen)
-      vocabulary_.code(label_of(codec, occurrence.key), {Role::name(role_), occurrence.row});
+      vocabulary_.code(label_of(codec, occurrence.key), {field_, occurrence.row});
   }
 }
 

@@ -86,6 +86,7 @@ class LabelCoder {
 
   Vocabulary& vocabulary_;
   std::size_t role_;
+  std::string field_ = Role::name(role_);  ///< What errors call it.
   Index cache_bytes_;
   std::map<DataType, Known> numbers_;
   Known names_;

@@ -16,13 +16,14 @@ struct EvidentPair {
   std::string_view negative, positive;
 };
 
-constexpr std::array<EvidentPair, 10> evident_pairs{{{"0", "1"},
+constexpr std::array<EvidentPair, 11> evident_pairs{{{"0", "1"},
                                                      {"-1", "1"},
                                                      {"0", "255"},
                                                      {"false", "true"},
                                                      {"no", "yes"},
                                                      {"neg", "pos"},
                                                      {"negative", "positive"},
+                                                     {"nontarget", "target"},
                                                      {"f", "t"},
                                                      {"n", "p"},
                                                      {"n", "y"}}};
@@ -120,8 +121,13 @@ void LabelVocabulary::warn_of_spellings(std::vector<std::string>& warnings) cons
 }
 
 BinaryVocabulary::BinaryVocabulary(const BinaryOptions& options)
-    : LabelVocabulary(options), match_case_(options.match_case) {
-  if (options.positive) positive_ = canonical_label(*options.positive);
+    : LabelVocabulary(options), names_positive_(!options.negative), match_case_(options.match_case) {
+  if (options.positive && options.negative) {
+    throw input_error(ErrorCode::bad_option, {},
+                      "<positive> and <negative> each put all other labels in the other class\nGive only one, and drop "
+                      "any further labels with <ignore_label>.");
+  }
+  if (const auto& label = names_positive_ ? options.positive : options.negative) named_ = canonical_label(*label);
 }
 
 std::string BinaryVocabulary::folded(std::string_view label) const {
@@ -132,9 +138,12 @@ std::string BinaryVocabulary::folded(std::string_view label) const {
 void BinaryVocabulary::throw_not_evident(const Place& place) const {
   const char* problem =
       folded_.size() > 2 ? "there are more than two labels" : "it is not evident which label is positive";
-  throw input_error(ErrorCode::unclear_positive, place, "{} (found {})\nName the positive class with <positive>{}.",
-                    problem, listed(names().list()),
-                    folded_.size() > 2 ? worded(", drop a label with <ignore_label>, or use <multiclass()>") : "");
+  throw input_error(
+      ErrorCode::unclear_positive, place, "{} (found {})\nName the positive class with <positive>{}.", problem,
+      listed(names().list()),
+      folded_.size() > 2
+          ? worded(" or the negative one with <negative>, drop a label with <ignore_label>, or use <multiclass()>")
+          : "");
 }
 
 std::int32_t BinaryVocabulary::code_label(std::string_view text, const std::string& label, const Place& place) {
@@ -146,7 +155,7 @@ std::int32_t BinaryVocabulary::code_label(std::string_view text, const std::stri
                       "there are more than {} different labels\nCheck that <labels> names the right column.",
                       most_binary_labels);
   }
-  if (positive_) return static_cast<std::int32_t>(folded(label) == folded(*positive_));
+  if (named_) return static_cast<std::int32_t>((folded(label) == folded(*named_)) == names_positive_);
   // Said now and not at the end, so that no long job is run or saved in vain.
   const bool alike =
       match_case_ && folded_.size() == 2 && lower_case(label_key(folded_[0])) == lower_case(label_key(folded_[1]));
@@ -156,47 +165,55 @@ std::int32_t BinaryVocabulary::code_label(std::string_view text, const std::stri
 }
 
 Vocabulary::FixedCodes BinaryVocabulary::fixed_label_codes() const {
-  if (positive_) return {{{folded(*positive_), 1}}, 0};
+  if (named_) return {{{folded(*named_), names_positive_ ? 1 : 0}}, names_positive_ ? 0 : 1};
   return {{{"1", 1}, {"255", 1}}, 0};
 }
 
-std::string BinaryVocabulary::positive_class(std::vector<std::string>& warnings) const {
-  const std::vector<std::string> labels = names().list();
-  warn_of_spellings(warnings);
-  if (!positive_) {
-    const EvidentPair* pair = pair_holding(names());
-    if (pair == nullptr) throw_not_evident({"labels"});
-    // The least spelling, so that the order of the rows does not matter.
-    std::optional<std::string> spelling;
-    for (const std::string& label : labels) {
-      if (lower_case(label) == pair->positive && (!spelling || label < *spelling)) spelling = label;
-    }
-    return spelling.value_or(std::string(pair->positive));
+std::string BinaryVocabulary::evident_positive() const {
+  const EvidentPair* pair = pair_holding(names());
+  if (pair == nullptr) throw_not_evident({"labels"});
+  // The least spelling, so that the order of the rows does not matter.
+  std::optional<std::string> spelling;
+  for (const std::string& label : names().list()) {
+    if (lower_case(label) == pair->positive && (!spelling || label < *spelling)) spelling = label;
   }
-  std::vector<std::string> negatives;
-  std::ranges::copy_if(labels, std::back_inserter(negatives),
-                       [&](const std::string& label) { return folded(label) != folded(*positive_); });
-  const std::size_t spellings = labels.size() - negatives.size();
-  if (spellings == 0 && folded_.size() >= 2) {
+  return spelling.value_or(std::string(pair->positive));
+}
+
+std::string BinaryVocabulary::positive_class(std::vector<std::string>& warnings) const {
+  warn_of_spellings(warnings);
+  if (!named_) return evident_positive();
+  const std::vector<std::string> labels = names().list();
+  std::vector<std::string> others;
+  std::ranges::copy_if(labels, std::back_inserter(others),
+                       [&](const std::string& label) { return folded(label) != folded(*named_); });
+  std::ranges::sort(others, label_less);
+  if (others.size() == labels.size() && folded_.size() >= 2) {
+    if (names_positive_) {
+      throw input_error(ErrorCode::unclear_positive, {"labels"},
+                        "the positive class '{}' never occurs (found {})\nGive one of those to <positive>.", *named_,
+                        listed(labels));
+    }
     throw input_error(ErrorCode::unclear_positive, {"labels"},
-                      "the positive class '{}' never occurs (found {})\nGive one of those to <positive>.", *positive_,
+                      "the negative class '{}' never occurs (found {})\nGive one of those to <negative>.", *named_,
                       listed(labels));
   }
   const auto differs_in_case = [&](const std::string& label) {
-    return label != *positive_ && lower_case(label) == lower_case(*positive_);
+    return label != *named_ && lower_case(label) == lower_case(*named_);
   };
   if (!match_case_ && folded_.size() != 2 && labels.size() > 1 && std::ranges::any_of(labels, differs_in_case)) {
     throw input_error(ErrorCode::mixed_case, {"match_case"},
                       "'{}' occurs in more than one letter case (found {})\nSpell it one way, or pass <match_case> to "
                       "keep the spellings apart.",
-                      *positive_, listed(labels));
+                      *named_, listed(labels));
   }
   if (folded_.size() > 2) {
-    std::ranges::sort(negatives, label_less);
-    warnings.push_back(fmt::format("{} labels all count as negative: {}.", negatives.size(), listed(negatives)));
+    warnings.push_back(fmt::format("{} labels all count as {}: {}.", others.size(),
+                                   names_positive_ ? "negative" : "positive", listed(others)));
   }
   if (match_case_ || folded_.size() > 2) warn_of_case(labels, warnings);
-  return *positive_;
+  if (names_positive_) return *named_;
+  return others.size() == 1 ? others.front() : "not " + *named_;
 }
 
 ClassVocabulary::ClassVocabulary(const Options& options, const std::vector<std::string>& classes, bool keeps_spellings)

@@ -89,7 +89,11 @@ class BinaryVocabulary final : public LabelVocabulary {
   std::string folded(std::string_view label) const;
   [[noreturn]] void throw_not_evident(const Place& place) const;
 
-  std::optional<std::string> positive_;
+  /// The spelling of the evident positive label.
+  std::string evident_positive() const;
+
+  std::optional<std::string> named_;  ///< The label of `positive` or of `negative`.
+  bool names_positive_;
   bool match_case_;
   Names folded_;
 };

@@ -11,6 +11,7 @@
 #include "tasks/figures/per_class.hpp"
 #include "tasks/figures/uncertainty.hpp"
 #include "tasks/groups/group_figures.hpp"
+#include "tasks/images/region_overlap.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -23,26 +24,30 @@ class BinaryPartOf final : public BinaryPart {
     const Shape& shape = task.shape();
     if (needs_rows(shape, options))
       rows_ = std::make_unique<BinaryRows>(task, clusters, 1 / options.negative_rate.value_or(1), slice);
-    if (!shape.score_type) {
-      pairs_ = std::make_unique<PairTable<WeightT>>(task.workspace(), slice);
-      return;
-    }
     for (const DataType type : shape.model_types()) {
+      if (!shape.score_type) {
+        pairs_.push_back(std::make_unique<PairTable<WeightT>>(task.workspace(), slice));
+        continue;
+      }
       const auto make = [&](Segments segments) {
         return task.make_tally<WeightT>(codec_of(type, options), segments, 1, slice);
       };
       models_.push_back({make(Segments::none), shape.group_type ? make(Segments::by_group) : nullptr});
+      if (options.aupro) models_.back().regions = std::make_unique<RegionOverlap>(task, codec_of(type, options), slice);
     }
   }
 
   void keep(const Chunk& chunk) override {
     if (rows_) rows_->add(chunk);
+    for (std::size_t model = 0; options_.aupro && model < models_.size(); ++model)
+      models_[model].regions->add(chunk, chunk[Role::of_model(model)]);
   }
 
   void add(Processor& processor, const Chunk& chunk, const Rows& shared) override {
     Rows rows = shared;
     rows.negative_weight = 1 / options_.negative_rate.value_or(1);
-    if (pairs_) return pairs_->add(processor, {rows, chunk[Role::labels], chunk[Role::predicted]}, 2);
+    for (std::size_t model = 0; model < pairs_.size(); ++model)
+      pairs_[model]->add(processor, {rows, chunk[Role::labels], chunk[chunk.output_of(model)]}, 2);
     const Field& groups = chunk[Role::groups];
     for (std::size_t model = 0; model < models_.size(); ++model) {
       const ScoreBatch batch{rows,
@@ -61,24 +66,31 @@ class BinaryPartOf final : public BinaryPart {
 
   RowStats row_stats() override { return row_stats_of(0); }
   RowStats row_stats_of(std::size_t model) override {
-    return pairs_ ? pairs_->row_stats() : models_[model].pooled->row_stats();
+    return pairs_.empty() ? models_[model].pooled->row_stats() : pairs_[model]->row_stats();
   }
 
   void write(Archive& out) override {
-    if (pairs_) pairs_->write(out);
+    for (const auto& pairs : pairs_) pairs->write(out);
     for (const Model& model : models_) {
       model.pooled->write(out);
       if (model.grouped) model.grouped->write(out);
+      out.put(std::uint64_t{model.regions != nullptr});
+      if (model.regions) model.regions->tally().write(out);
     }
     out.put(std::uint64_t{rows_ != nullptr});
     if (rows_) rows_->write(out);
   }
 
   void merge_from(ArchiveReader& in, const Renumbering& renumbering) override {
-    if (pairs_) pairs_->merge_from(in, std::array{0, 1});
+    for (const auto& pairs : pairs_) pairs->merge_from(in, std::array{0, 1});
     for (const Model& model : models_) {
       model.pooled->merge_from(in);
       if (model.grouped) model.grouped->merge_from(in, renumbering.groups);
+      if (in.flag_since(3)) {
+        model.regions ? model.regions->tally().merge_from(in) : Tally<Weight>::skip(in);
+      } else if (model.regions) {
+        throw_not_saved(worded("<aupro>"));
+      }
     }
     if (row_stats().rows >> 62 != 0) throw InputError("there would be more than 2^62 rows");
     if (in.flag_since(2)) return rows_ ? rows_->merge_from(in, renumbering) : KeptRows::skip(in);
@@ -93,15 +105,15 @@ class BinaryPartOf final : public BinaryPart {
     std::vector<SweptModel<WeightT>> swept;
     for (std::size_t index = 0; index < queries.size(); ++index) {
       if (queries.size() > 1) all.models[index].name = options_.names[index];
-      swept.push_back(pairs_ ? count_predictions(all.models[index])
-                             : sweep(models_[index], queries[index], all.models[index]));
+      swept.push_back(pairs_.empty() ? sweep(models_[index], queries[index], all.models[index])
+                                     : count_predictions(*pairs_[index], all.models[index]));
     }
     Evidence evidence{task_.shape().clustered, is_weight<WeightT>};
     if (task_.shape().group_type && options_.only.ranking) {
       std::vector<Tally<WeightT>*> tallies(models_.size());
       std::ranges::transform(models_, tallies.begin(), [](const Model& model) { return model.grouped.get(); });
-      evidence.group_differences =
-          set_group_figures(tallies, rows_.get(), pairs_of(options_), options_, all.models, warnings);
+      evidence.group_differences = set_group_figures(task_.workspace(), tallies, rows_.get(), pairs_of(options_),
+                                                     options_, all.models, warnings);
     }
     apply_formulas(swept, evidence);
     if (options_.bootstrap > 0) draw_replicates(swept, evidence, warnings);
@@ -114,7 +126,8 @@ class BinaryPartOf final : public BinaryPart {
   }
 
   void curve(const CurveSink& sink, Index max_points) override {
-    if (models_.size() < 2) return trace_curves(pairs_ ? nullptr : models_.front().pooled.get(), sink, max_points);
+    if (models_.size() < 2)
+      return trace_curves(models_.empty() ? nullptr : models_.front().pooled.get(), sink, max_points);
     for (std::size_t model = 0; model < models_.size(); ++model)
       trace_curves(models_[model].pooled.get(), numbered(sink, static_cast<Index>(model)), max_points);
   }
@@ -131,6 +144,7 @@ class BinaryPartOf final : public BinaryPart {
  private:
   struct Model {
     std::unique_ptr<Tally<WeightT>> pooled, grouped;
+    std::unique_ptr<RegionOverlap> regions;  ///< Null without `aupro`.
   };
 
   Counts<double> rows_in(const Counts<WeightT>& total) const {
@@ -144,6 +158,7 @@ class BinaryPartOf final : public BinaryPart {
 
   SweptModel<WeightT> sweep(const Model& model, BinaryQuery& query, ModelFigures& figures) const {
     const std::vector<Table2x2<WeightT>> tables = sweep_binary(*model.pooled, query, figures);
+    if (options_.aupro && options_.only.ranking) figures.aupro = model.regions->aupro(*model.pooled, *options_.aupro);
     if (!slice_) query.rows = rows_in(model.pooled->curve_sizes().front().total);
     SweptModel<WeightT> swept{&figures,    model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables,
                               query.rules, query.correction()};
@@ -153,9 +168,9 @@ class BinaryPartOf final : public BinaryPart {
     return swept;
   }
 
-  SweptModel<WeightT> count_predictions(BinaryFigures& figures) const {
+  SweptModel<WeightT> count_predictions(PairTable<WeightT>& table, BinaryFigures& figures) const {
     Counts<WeightT> selected, rest;
-    for (const Pair<WeightT>& pair : pairs_->pairs())
+    for (const Pair<WeightT>& pair : table.pairs())
       (pair.predicted == 1 ? selected : rest) += counts_of(pair.actual == 1, pair.weight);
     figures.positives = number_of((selected + rest).positives);
     figures.negatives = number_of((selected + rest).negatives);
@@ -215,7 +230,7 @@ class BinaryPartOf final : public BinaryPart {
           interval_at(caps[cap].second, figures.operating_points[caps[cap].first]) =
               percentile_interval(drawn.at_caps[cap], options_.confidence);
       } else if constexpr (!is_weight<WeightT>) {
-        if (!pairs_ && options_.only.ranking)
+        if (pairs_.empty() && options_.only.ranking)
           bootstrap_tally(*swept[index].tally, task_, options_,
                           [&](std::uint64_t /*segment*/, const Replicates& made) { drawn = made; });
       }
@@ -237,7 +252,7 @@ class BinaryPartOf final : public BinaryPart {
   const CompareOptions& options_;
   bool slice_;  ///< Its thresholds are the whole set's, and meet no cap of its own.
   std::vector<Model> models_;
-  std::unique_ptr<PairTable<WeightT>> pairs_;
+  std::vector<std::unique_ptr<PairTable<WeightT>>> pairs_;  ///< In place of `models_`, for hard predictions.
   std::unique_ptr<BinaryRows> rows_;
 };
 

@@ -12,11 +12,16 @@ Index kept_block_bytes(const Task& task, bool slice) {
   return slice ? 1 << 14 : std::min<Index>(task.workspace().storage()->capacity() / 16, 1 << 23);
 }
 
+/// Hard predictions are kept as their codes, whatever type they came in.
+std::vector<DataType> kept_types(const Shape& shape) {
+  return shape.score_type ? shape.model_types() : std::vector(shape.model_types().size(), DataType::i8);
+}
+
 }  // namespace
 
 std::vector<Index> BinaryRows::widths_of(const Shape& shape) {
   std::vector<Index> widths{1, shape.weighted ? 8 : 0, shape.counted ? 8 : 0, shape.clustered ? 4 : 0};
-  for (const DataType type : shape.model_types()) widths.push_back(bytes_of(type));
+  for (const DataType type : kept_types(shape)) widths.push_back(bytes_of(type));
   return widths;
 }
 
@@ -59,7 +64,7 @@ void BinaryRows::add(const Chunk& chunk, const std::int8_t* labels, const Count*
   }
   std::vector<const void*> columns{own.data(), real_weights.data(), counts, chunk[Role::clusters].data};
   for (std::size_t model = 0; model <= chunk.other_models; ++model)
-    columns.push_back(predicted ? predicted.data : chunk[Role::of_model(model)].data);
+    columns.push_back(chunk[chunk.output_of(model)].data);
   on_host().add(columns, chunk.rows);
 }
 
@@ -102,7 +107,7 @@ KeptBatch BinaryRows::batch_of(const KeptRows::RowBlock& block) const {
 }
 
 KeptRows::Visitor BinaryRows::with_scores(const Visitor& visit) const {
-  return [this, &visit, types = task_.shape().model_types()](const KeptRows::RowBlock& block) {
+  return [this, &visit, types = kept_types(task_.shape())](const KeptRows::RowBlock& block) {
     std::vector<Column> scores(types.size());
     for (std::size_t model = 0; model < types.size(); ++model)
       scores[model] = {block.columns[first_scores + model], types[model]};

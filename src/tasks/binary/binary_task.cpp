@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "engine/processor_array.hpp"
 #include "platform/vectors.hpp"
@@ -12,6 +13,8 @@
 #include "tasks/binary/trained_rates.hpp"
 #include "tasks/compare/changes.hpp"
 #include "tasks/compare/comparison.hpp"
+#include "tasks/images/regions.hpp"
+#include "tasks/images/whole_images.hpp"
 #include "tasks/tasks.hpp"
 
 namespace scoresweep::detail {
@@ -29,7 +32,7 @@ bool has_missing(const Field& scores, Index rows) {
 }
 
 template <class Figures>
-class BinaryTask final : public GroupReporting<Figures> {
+class BinaryTask final : public GroupReporting<Figures>, public RegionFinding {
   static constexpr bool compares = std::is_same_v<Figures, CompareFigures>;
   using GroupReporting<Figures>::shape;
   using GroupReporting<Figures>::workspace;
@@ -41,8 +44,29 @@ class BinaryTask final : public GroupReporting<Figures> {
         trained_rates_(trained_rates_of(options)),
         labels_(options) {
     for (const std::string& rule : options.at) Rule::parse(rule, options);
-    for (std::size_t model = 0; model < models(); ++model)
+    for (std::size_t model = 0; model < models(); ++model) {
       most_carried_ = std::max(most_carried_, std::ssize(carried_rules(options.at_from, name_of(model))));
+      prediction_coders_.emplace_back(labels_, model == 0 ? std::size_t{Role::predicted} : Role::of_model(model));
+    }
+    if (options.aupro && !options.where.empty()) {
+      throw input_error(ErrorCode::bad_option, {},
+                        "<aupro> needs whole images, and <where> leaves out rows\nGive only the images that you want, "
+                        "report them apart with <by>, or leave out pixels with <ignore_label>.");
+    }
+  }
+
+  bool finds_regions() const override { return options_.aupro.has_value(); }
+  void find_regions(SomeImages& images) override {
+    Chunk& rows = images.rows;
+    const Index height = images.base.height, width = images.base.width;
+    workspace().require_resident(height * width * region_bytes_per_pixel, "the regions of an image");
+    rows.first_row = this->rows_given();
+    download(rows, images.base.stream, downloaded_);
+    label_coder_.begin_batch();
+    label_coder_.code(rows, DataType::i8, workspace().processors().front(), workspace().threads());
+    auto* const sizes = buffers_.get<std::uint32_t>(Role::region_sizes, rows.rows);
+    write_region_sizes(rows, height, width, sizes, workspace().threads());
+    rows[Role::region_sizes] = ArrayView(sizes, rows.rows, DataType::u32);
   }
 
   Report<Figures> report() override {
@@ -151,8 +175,9 @@ class BinaryTask final : public GroupReporting<Figures> {
 
   void check_arrays(const Chunk& batch) const override {
     for (std::size_t model = 0; compares && model < models(); ++model) {
-      if (batch.other_models + 1 != models() || !batch[Role::of_model(model)])
-        throw InputError(fmt::format("a batch needs scores from each of the {} models", models()), "scores");
+      if (batch.other_models + 1 != models() || !batch[batch.output_of(model)])
+        throw InputError(fmt::format("a batch needs scores, or predictions, from each of the {} models", models()),
+                         "scores");
     }
     const auto has = [&](std::size_t role) { return static_cast<bool>(batch[role]); };
     if (has(Role::scores) == has(Role::predicted))
@@ -161,10 +186,11 @@ class BinaryTask final : public GroupReporting<Figures> {
       throw input_error(ErrorCode::bad_input, {},
                         "give either labels (<labels>), or counts of both classes (<positives> and <negatives>)");
     }
-    if (has(Role::positives) && (options_.positive || options_.ignore_label)) {
-      throw input_error(ErrorCode::bad_input, {},
-                        "counted rows have no labels for <positive> or <ignore_label>\nLeave those out; to change the "
-                        "positive class, swap the counts.");
+    if (has(Role::positives) && (options_.positive || options_.negative || options_.ignore_label || options_.aupro)) {
+      throw input_error(
+          ErrorCode::bad_input, {},
+          "counted rows have no labels for <positive>, <negative>, <ignore_label> or <aupro>\nLeave those "
+          "out; to change the positive class, swap the counts.");
     }
     const bool needs_scores = has(Role::positives) || has(Role::groups) || !options_.at.empty() ||
                               options_.partial_auc || options_.logits || options_.lower_is_positive;
@@ -178,10 +204,14 @@ class BinaryTask final : public GroupReporting<Figures> {
 
   /// These may also be given for rows that come from summaries.
   void check_reporting_options(bool has_scores, bool has_groups) const {
-    if (!has_scores && (!options_.at_from.empty() || !options_.trained_negative_rate.empty())) {
+    if (!has_scores && (!options_.at_from.empty() || !options_.trained_negative_rate.empty() || options_.aupro)) {
       throw input_error(ErrorCode::bad_input, {},
-                        "<at_from> and <trained_negative_rate> need scores\nGive <scores> in place of <predicted>, or "
-                        "leave them out.");
+                        "<aupro>, <at_from> and <trained_negative_rate> need scores\nGive <scores> in place of "
+                        "<predicted>, or leave them out.");
+    }
+    if (!has_groups && options_.group_score != GroupScore::none) {
+      throw input_error(ErrorCode::bad_input, {},
+                        "<group_score> makes each group one row, and there are no groups\nName them with <groups>.");
     }
     if (!has_groups && !options_.top_k.empty()) {
       throw input_error(ErrorCode::bad_input, {},
@@ -206,7 +236,9 @@ class BinaryTask final : public GroupReporting<Figures> {
     return table_bytes * count * (points + 2 + options_.bins / 10 + count / 4);
   }
   std::vector<LabelCoder*> coders() override {
-    return {&label_coder_, &prediction_coder_, &group_coder_, &cluster_coder_};
+    std::vector<LabelCoder*> all{&label_coder_, &group_coder_, &cluster_coder_};
+    for (LabelCoder& coder : prediction_coders_) all.push_back(&coder);
+    return all;
   }
   std::string missing_scores() const override {
     std::pair<Count, std::size_t> first = first_missing_;
@@ -216,10 +248,7 @@ class BinaryTask final : public GroupReporting<Figures> {
   }
 
   void code(Chunk& chunk, Processor& processor) override {
-    if (shape().score_type && !marks_rows())
-      return label_coder_.code_for_stores(chunk, processor, workspace().threads());
-    label_coder_.code(chunk, DataType::i8, processor, workspace().threads());
-    prediction_coder_.code(chunk, DataType::i8, processor, workspace().threads());
+    if (!finds_regions()) code_labels(chunk, processor);  // which finding the regions has done
     if (!marks_rows()) return;
     if (chunk[Role::labels].memory == Memory::device) return mark_on_device(chunk, processor);
     auto* const codes = buffers_.get<std::int8_t>(Role::labels, chunk.rows);
@@ -231,7 +260,8 @@ class BinaryTask final : public GroupReporting<Figures> {
       std::copy_n(chunk[Role::labels].as<std::int8_t>(), chunk.rows, codes);
     }
     chunk[Role::labels] = ArrayView(codes, chunk.rows, DataType::i8);
-    for (std::size_t model = 0; model < models(); ++model) note_missing_scores(chunk, model, codes);
+    for (std::size_t model = 0; model < models(); ++model)
+      shape().score_type ? note_missing_scores(chunk, model, codes) : note_missing_predictions(chunk, model, codes);
     const auto code_ids = [&](LabelCoder& coder, std::size_t role, RowError lacking) {
       coder.code(chunk, DataType::i32, processor, workspace().threads());
       require_room_for_names();
@@ -244,6 +274,14 @@ class BinaryTask final : public GroupReporting<Figures> {
     };
     if (shape().named_groups) code_ids(group_coder_, Role::groups, missing_group);
     if (shape().clustered) code_ids(cluster_coder_, Role::clusters, missing_cluster);
+  }
+
+  void code_labels(Chunk& chunk, Processor& processor) {
+    const int threads = workspace().threads();
+    if (shape().score_type && !marks_rows()) return label_coder_.code_for_stores(chunk, processor, threads);
+    label_coder_.code(chunk, DataType::i8, processor, threads);
+    if (shape().score_type) return;
+    for (LabelCoder& coder : prediction_coders_) coder.code(chunk, DataType::i8, processor, threads);
   }
 
   /// Only the ids of clusters come to the host, which has their names.
@@ -271,12 +309,28 @@ class BinaryTask final : public GroupReporting<Figures> {
 
   void note_missing_scores(const Chunk& chunk, std::size_t model, std::int8_t* codes) {
     const Field& scores = chunk[Role::of_model(model)];
-    if (!scores || !has_missing(scores, chunk.rows)) return;
+    if (!has_missing(scores, chunk.rows)) return;
     for (Index row = 0; row < chunk.rows; ++row) {
       if (codes[row] < 0 || !std::isnan(scores.value(row))) continue;
       const bool is_empty = shape().counted && chunk[Role::positives].bits(row) + chunk[Role::negatives].bits(row) == 0;
       codes[row] = is_empty ? ignored : missing_score;
       if (!is_empty) first_missing_ = std::min(first_missing_, {chunk.first_row + row, model});
+    }
+  }
+
+  /// A back end would blame the first model, so the others' errors are thrown here.
+  void note_missing_predictions(const Chunk& chunk, std::size_t model, std::int8_t* codes) const {
+    const std::size_t role = chunk.output_of(model);
+    const auto* const predicted = chunk[role].as<std::int8_t>();
+    for (Index row = 0; row < chunk.rows; ++row) {
+      if (codes[row] < 0 || predicted[row] >= 0) continue;
+      codes[row] = static_cast<std::int8_t>(PairBatch::row_error_of(codes[row], predicted[row]));
+      if (model == 0) continue;
+      const Place place{chunk.name_of(role), chunk.first_row + row};
+      if (codes[row] == ignored_prediction)
+        throw input_error(ErrorCode::bad_input, place,
+                          "the prediction is the label of <ignore_label>, which is not a class");
+      if (options_.missing != Missing::drop) throw missing_value("prediction", place.field, place.row);
     }
   }
 
@@ -333,10 +387,10 @@ class BinaryTask final : public GroupReporting<Figures> {
   BinaryVocabulary labels_;
   IdVocabulary groups_, clusters_;
   LabelCoder label_coder_{labels_, Role::labels};
-  LabelCoder prediction_coder_{labels_, Role::predicted};
+  std::deque<LabelCoder> prediction_coders_;  ///< For each model.
   LabelCoder group_coder_{groups_, Role::groups, this->workspace().storage()->capacity() / 2};
   LabelCoder cluster_coder_{clusters_, Role::clusters, this->workspace().storage()->capacity() / 2};
-  HostBuffers buffers_;
+  HostBuffers buffers_, downloaded_;
   Count rows_counted_ = 0;
   std::pair<Count, std::size_t> first_missing_{RowStats::no_fault, 0};  ///< A score's row and model.
   ProcessorArray<Count> first_marked_;  ///< The same among rows on the device: each model's row.

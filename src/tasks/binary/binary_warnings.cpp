@@ -82,6 +82,9 @@ void warn_about_rows(const BinaryFigures& figures, const Shape& shape, const Bin
       "There are no negatives, so ROC AUC, specificity and what is built on them are undefined.");
   say(figures.group_count > 0 && figures.group_count == figures.groups_skipped,
       "No group has both classes, so the group AUCs are undefined.");
+  say(options.group_score != GroupScore::none && figures.group_count > 0 && figures.positives > 0 &&
+          options.only.ranking && std::isnan(figures.group_score_roc_auc),
+      "Every group has a positive, so the ROC AUC of the groups is undefined.");
   const auto has_interval = [](const OperatingPoint& point) { return !std::isnan(point.accuracy_ci.low); };
   const bool lacks_squares =
       weighted && std::isnan(figures.roc_auc_p_value) && !std::isnan(figures.roc_auc) && figures.roc_auc_se != 0;

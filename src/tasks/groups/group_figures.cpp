@@ -13,15 +13,17 @@ namespace scoresweep::detail {
 
 template <class WeightT>
 void set_group_aucs(Tally<WeightT>& tally, BinaryFigures& figures,
-                    const std::function<void(std::uint64_t segment, double auc)>& keep) {
+                    const std::function<void(std::uint64_t segment, double auc)>& keep, GroupScores* scores) {
   SweepPlan plan{{tally.layout().codec}};
-  plan.roc_only = true;
+  plan.roc_only = scores == nullptr;
+  if (scores != nullptr) plan.searches = {GroupScores::top_step};
   Weight plain, weighted, total_size;
   tally.sweep(plan, [&](const SweepResult<WeightT>& result) {
     figures.group_count += result.size();
     for (Index place = 0; place < result.size(); ++place) {
       const Sums<WeightT> sums = result.sum(place);
       const double auc = roc_auc_of(sums), size = to_double(sums.counts.both());
+      if (scores != nullptr) scores->add(result.best(place, 0).key, !is_zero(sums.counts.positives));
       if (std::isnan(auc)) {
         ++figures.groups_skipped;
         continue;
@@ -57,7 +59,7 @@ void list_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
 
 template <class WeightT>
 std::vector<std::pair<double, Interval>> set_group_figures(
-    const std::vector<Tally<WeightT>*>& tallies, BinaryRows* rows,
+    Workspace& workspace, const std::vector<Tally<WeightT>*>& tallies, BinaryRows* rows,
     const std::vector<std::pair<std::size_t, std::size_t>>& pairs, const BinaryOptions& options,
     std::vector<ModelFigures>& models, Warnings& warnings) {
   const auto warn_once = [&](const std::string& warning) {
@@ -66,9 +68,13 @@ std::vector<std::pair<double, Interval>> set_group_figures(
   std::optional<GroupAucs> aucs;
   if (!pairs.empty()) aucs.emplace(*rows, models.size());
   for (std::size_t model = 0; model < models.size(); ++model) {
-    set_group_aucs(*tallies[model], models[model], [&](std::uint64_t segment, double auc) {
+    const auto keep = [&](std::uint64_t segment, double auc) {
       if (aucs) aucs->add(model, segment, auc);
-    });
+    };
+    GroupScores scores(workspace);
+    const bool scores_groups = options.group_score == GroupScore::max;
+    set_group_aucs(*tallies[model], models[model], keep, scores_groups ? &scores : nullptr);
+    if (scores_groups) scores.set_areas(models[model]);
     if (!options.top_k.empty()) warn_once(set_top_ranks(*tallies[model], options, models[model]));
   }
   if (!aucs) return {};

@@ -3,13 +3,16 @@
 
 #include "tasks/binary/binary_rows.hpp"
 #include "tasks/figures/rules.hpp"
+#include "tasks/groups/group_scores.hpp"
 
 namespace scoresweep::detail {
 
 /// Sets the counts of groups and the means of their AUCs. `keep`, if given, is told of each group that has an AUC.
+/// `scores`, if given, is told of every group.
 template <class WeightT>
 void set_group_aucs(Tally<WeightT>& tally, BinaryFigures& figures,
-                    const std::function<void(std::uint64_t segment, double auc)>& keep = {});
+                    const std::function<void(std::uint64_t segment, double auc)>& keep = {},
+                    GroupScores* scores = nullptr);
 
 /// Gives `table` each group's figures. `name_of` names a segment.
 template <class WeightT>
@@ -20,7 +23,7 @@ void list_groups(Tally<WeightT>& tally, const ChosenThreshold& choice,
 /// Returns the difference in the mean group AUC, with its interval, for each of `pairs`. Collective.
 template <class WeightT>
 std::vector<std::pair<double, Interval>> set_group_figures(
-    const std::vector<Tally<WeightT>*>& tallies, BinaryRows* rows,
+    Workspace& workspace, const std::vector<Tally<WeightT>*>& tallies, BinaryRows* rows,
     const std::vector<std::pair<std::size_t, std::size_t>>& pairs, const BinaryOptions& options,
     std::vector<ModelFigures>& models, Warnings& warnings);
 

@@ -1,4 +1,4 @@
-// A value for each group. There may be too many groups for memory, so the values spill as tallies do.
+// A value for each group, or each step of a curve. There may be too many for memory, so the values spill as tallies do.
 #pragma once
 
 #include <cstring>
