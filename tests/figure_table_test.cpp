@@ -30,14 +30,15 @@ std::vector<double> numbers_of(const Figure<Of>& figure, const Of& source) {
       figure.member);
 }
 
-/// The bootstrap's intervals, and those at a cap, have no exact value, and are tested by their coverage.
+/// The bootstrap's intervals, the EER's and those at a cap have no exact value, and are tested by their coverage.
 template <class Of, std::size_t size>
 void expect_table(const std::array<Figure<Of>, size>& table, const std::type_identity_t<Of>& got,
                   const detail::Document& json, const Definitions& want) {
   for (const Figure<Of>& figure : table) {
     const std::string key(figure.key);
     const std::vector<double> numbers = numbers_of(figure, got);
-    if (numbers.empty() || (figure.needs & detail::needs::bootstrap) != 0 || key.ends_with("_at_cap_ci")) continue;
+    const bool is_drawn = (figure.needs & detail::needs::bootstrap) != 0;
+    if (numbers.empty() || is_drawn || key.ends_with("_at_cap_ci") || key == "eer_ci") continue;
     ASSERT_TRUE(want.contains(key)) << key << " has no definition in tests/support/definitions.cpp";
     const std::vector<double>& defined = want.at(key);
     ASSERT_EQ(json.contains(key), !defined.empty()) << key;
@@ -75,16 +76,24 @@ TEST_P(FigureTable, Binary) {
   const std::vector<Row> rows = rows_of(sample);
   const auto groups = integers(400, 60, 2);
   BinaryOptions chosen = with_every_rate(options());
-  chosen.at = {"threshold=0.4"};
+  chosen.at = {"threshold=0.4", "dcf=0.2:3:1"};
+  chosen.aupro = 0.3;
+  chosen.group_score = GroupScore::max;
   chosen.partial_auc = 0.2;
   chosen.top_k = {3};
   BinaryBatch batch = sample.batch();
   batch.groups = groups;
+  batch.height = batch.width = 10;
   BinaryEvaluator evaluator(chosen);
   evaluator.update(batch);
   const BinaryReport got = evaluator.compute();
   const detail::Document json = detail::document_of(got, chosen);
-  expect_table(detail::binary_figures, got, json, define_binary(rows, 0.2, groups));
+  Definitions whole = define_binary(rows, 0.2, groups);
+  whole["aupro"] = {define_aupro(rows, 10, 10, 0.3)};
+  expect_table(detail::binary_figures, got, json, whole);
+  Definitions cheapest = define_point(rows, got.operating_points.at(1).threshold);
+  cheapest["dcf"] = {define_dcf(rows, 0.2, 3, 1)};
+  expect_table(detail::operating_point_figures, got.operating_points.at(1), json["operating_points"][1], cheapest);
   const Definitions point = define_point(rows, 0.4);
   expect_table(detail::rate_figures, got.operating_points.at(0), json["operating_points"][0], point);
   expect_table(detail::operating_point_figures, got.operating_points.at(0), json["operating_points"][0], point);
@@ -150,13 +159,8 @@ void expect_classes(const PerClassFigures& got, const detail::Document& json, co
   expect_shown(json, {detail::Section::overall});
 }
 
-TEST_P(FigureTable, Multiclass) {
-  const auto labels = integers(300, 4, 5);
-  const std::vector<float> scores = class_scores(labels, 4, 6);
-  auto chosen = with_every_rate(options<MulticlassOptions>());
-  chosen.ovo = true;
-  const MulticlassReport got = multiclass(labels, MatrixView{scores, 4}, chosen);
-  const detail::Document json = detail::document_of(got, chosen);
+/// The columns of a matrix of four classes, and those of its predictions.
+std::pair<Columns, Columns> columns_of_four(const std::vector<std::int32_t>& labels, const std::vector<float>& scores) {
   Columns columns(4), predicted(4);
   for (std::size_t cell = 0; cell < scores.size(); ++cell) {
     const auto row = scores.begin() + static_cast<int>(cell / 4 * 4);
@@ -165,10 +169,39 @@ TEST_P(FigureTable, Multiclass) {
     predicted[cell % 4].push_back(
         {std::max_element(row, row + 4) == row + static_cast<int>(cell % 4) ? 1.0L : 0, is_true});
   }
+  return {columns, predicted};
+}
+
+TEST_P(FigureTable, Multiclass) {
+  const auto labels = integers(300, 4, 5);
+  const std::vector<float> scores = class_scores(labels, 4, 6);
+  auto chosen = with_every_rate(options<MulticlassOptions>());
+  chosen.ovo = true;
+  const MulticlassReport got = multiclass(labels, MatrixView{scores, 4}, chosen);
+  const detail::Document json = detail::document_of(got, chosen);
+  const auto [columns, predicted] = columns_of_four(labels, scores);
   const Definitions want = define_multiclass(columns, predicted);
   expect_table(detail::multiclass_figures, got, json, want);
   expect_table(detail::one_vs_one_figures, got.ovo.value_or(OneVsOne{}), json["ovo"], want);
   expect_classes(got, json, columns, predicted, std::nullopt);
+}
+
+TEST_P(FigureTable, MulticlassCompare) {
+  const auto labels = integers(300, 4, 5);
+  const std::vector<float> a = class_scores(labels, 4, 6), b = class_scores(labels, 4, 7);
+  auto chosen = options<MulticlassCompareOptions>();
+  chosen.names = {"a", "b"};
+  const MulticlassCompareReport got = compare(labels, {MatrixView{a, 4}, MatrixView{b, 4}}, chosen);
+  const detail::Document json = detail::document_of(got, chosen);
+  const auto [of_a, a_predicted] = columns_of_four(labels, a);
+  const auto [of_b, b_predicted] = columns_of_four(labels, b);
+  const Definitions want = define_multiclass_pair(of_a, a_predicted, of_b, b_predicted);
+  expect_table(detail::multiclass_compare_figures, got, json, want);
+  expect_table(detail::multiclass_pair_figures, got.pairs.at(0), json["pairs"][0], want);
+  expect_table(detail::multiclass_figures, got.models.at(1), json["models"][1], define_multiclass(of_b, b_predicted));
+  const double places = want.at("mcnemar_p_value_holm").at(0) <= 0.05 ? 1 : 2;
+  expect_table(detail::standing_figures, got.leaderboard.at(0), json["leaderboard"][0],
+               {{"best_rank", {1}}, {"worst_rank", {places}}});
 }
 
 TEST_P(FigureTable, Multilabel) {

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "images.hpp"
 #include "placements.hpp"
 
 namespace scoresweep::test {
@@ -115,6 +116,7 @@ Definitions define_binary(const std::vector<Row>& rows, double max_fpr, const st
     if (!std::isnan(auc_by_pairs(own))) areas.emplace_back(auc_by_pairs(own), size_of(own));
     if (std::ranges::any_of(own, &Row::positive)) reciprocal_ranks.push_back(reciprocal_rank(own));
   }
+  const BinaryFigures of_groups = ids.empty() ? BinaryFigures{} : reference_figures(group_maxima(rows, groups));
   return {{"rows", {all}},
           {"rows_dropped", {0}},
           {"positives", {p}},
@@ -136,6 +138,8 @@ Definitions define_binary(const std::vector<Row>& rows, double max_fpr, const st
            {sum_over(areas, [](auto one) { return one.first * one.second; }) /
             sum_over(areas, [](auto one) { return one.second; })}},
           {"group_roc_auc_macro", {sum_over(areas, [](auto one) { return one.first; }) / size_of(areas)}},
+          {"group_score_roc_auc", {of_groups.roc_auc}},
+          {"group_score_average_precision", {of_groups.average_precision}},
           {"group_count", {size_of(ids)}},
           {"groups_skipped", {size_of(ids) - size_of(areas)}},
           {"group_mrr", {mean_of(reciprocal_ranks)}},
@@ -145,6 +149,19 @@ Definitions define_binary(const std::vector<Row>& rows, double max_fpr, const st
           {"normalized_entropy", {plain.log_loss / entropy}},
           {"mean_score", {plain.mean_score}},
           {"calibration_ratio", {plain.mean_score / prevalence}}};
+}
+
+double define_aupro(const std::vector<Row>& pixels, int height, int width, double max_fpr) {
+  return area_up_to(weighed_by_region(pixels, height, width), max_fpr) / max_fpr;
+}
+
+double define_dcf(const std::vector<Row>& rows, double prior, double miss, double false_alarm) {
+  const std::vector<Point> curve = reference_curve(rows);
+  const double all_missed = prior * miss, all_alarms = (1 - prior) * false_alarm;
+  long double least = all_missed;
+  for (const Point& point : curve)
+    least = std::min(least, all_missed * (1 - point.tp / curve.back().tp) + all_alarms * point.fp / curve.back().fp);
+  return static_cast<double>(least) / std::min(all_missed, all_alarms);
 }
 
 Definitions define_point(const std::vector<Row>& rows, double threshold) {
@@ -162,6 +179,7 @@ Definitions define_point(const std::vector<Row>& rows, double threshold) {
           {"fn", {fn}},
           {"tn", {tn}},
           {"net_benefit", {(tp - fp * threshold / (1 - threshold)) / all}},
+          {"dcf", {}},
           {"recall", {recall}},
           {"specificity", {specificity}},
           {"precision", {precision}},
@@ -337,6 +355,8 @@ Definitions define_multiclass(const Columns& scores, const Columns& predicted) {
   }
   const std::vector<Row> cells = pooled(scores);
   return {{"accuracy", {right / all}},
+          {"group_count", {}},
+          {"cluster_count", {}},
           {"accuracy_ci", exact_interval(right, all)},
           {"no_information_rate", {largest}},
           {"accuracy_p_value", {at_least(right, all, largest)}},
@@ -352,6 +372,33 @@ Definitions define_multiclass(const Columns& scores, const Columns& predicted) {
           {"ece", {reference_figures(tops).ece}},
           {"macro", {areas / pairs}},
           {"weighted", {weighted_areas / pair_rows}}};
+}
+
+Definitions define_multiclass_pair(const Columns& a, const Columns& a_predicted, const Columns& b,
+                                   const Columns& b_predicted) {
+  const auto of_truth = [](const Columns& columns, std::size_t row) {
+    return (*std::ranges::find_if(columns, [&](const auto& column) { return column[row].positive; }))[row];
+  };
+  const auto macro_f1 = [](const Columns& predicted) {
+    return sum_over(predicted, [](const auto& column) { return define_point(column, 0.5).at("f1").at(0); }) /
+           size_of(predicted);
+  };
+  std::vector<double> gains, losses;
+  for (const std::size_t row : indices(a.front().size())) {
+    gains.push_back(static_cast<double>(of_truth(a_predicted, row).score - of_truth(b_predicted, row).score));
+    losses.push_back(surprise(of_truth(a, row)) - surprise(of_truth(b, row)));
+  }
+  const double p_value =
+      sign_test(static_cast<double>(std::ranges::count(gains, 1)), static_cast<double>(std::ranges::count(gains, -1)));
+  return {{"rows", {size_of(gains)}},
+          {"rows_dropped", {0}},
+          {"accuracy_difference", {mean_of(gains)}},
+          {"accuracy_difference_ci", around(mean_of(gains), error_of_mean(gains))},
+          {"log_loss_difference", {mean_of(losses)}},
+          {"log_loss_difference_ci", around(mean_of(losses), error_of_mean(losses))},
+          {"macro_f1_difference", {macro_f1(a_predicted) - macro_f1(b_predicted)}},
+          {"mcnemar_p_value", {p_value}},
+          {"mcnemar_p_value_holm", {p_value}}};
 }
 
 Definitions define_multilabel(const Columns& scores, double threshold) {

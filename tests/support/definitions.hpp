@@ -20,6 +20,10 @@ std::vector<Row> rows_in(const std::vector<Row>& rows, const std::vector<std::in
 
 Definitions define_binary(const std::vector<Row>& rows, double max_fpr = 1,
                           const std::vector<std::int32_t>& groups = {});
+/// The rows are the pixels of images of one shape, and may have weights.
+double define_aupro(const std::vector<Row>& pixels, int height, int width, double max_fpr);
+/// The least normalised detection cost.
+double define_dcf(const std::vector<Row>& rows, double prior, double miss, double false_alarm);
 Definitions define_point(const std::vector<Row>& rows, double threshold);
 Definitions define_decile(const std::vector<Row>& rows, int decile);
 /// Of ten, from 0.
@@ -35,6 +39,9 @@ Definitions define_class(const std::vector<Row>& rows, const std::vector<Row>& p
                          std::optional<double> threshold);
 Definitions define_mean(const std::vector<Definitions>& classes, bool by_support);
 Definitions define_multiclass(const Columns& scores, const Columns& predicted);
+/// Two models of many classes, from each one's scores and predictions, when there is no other pair to correct for.
+Definitions define_multiclass_pair(const Columns& a, const Columns& a_predicted, const Columns& b,
+                                   const Columns& b_predicted);
 Definitions define_multilabel(const Columns& scores, double threshold);
 
 /// The regression on one feature that is 0 or 1, whose fit is the two sides' shares of positives.
