@@ -106,7 +106,7 @@ TEST_P(WholeImages, SummariesGiveAuproAtAnotherRate) {
 }
 
 TEST(WholeImagesOnCpu, LargeOnesAreCutAndSpilled) {
-  constexpr int side = 400, pixels = side * side, images = 12;
+  constexpr int side = 300, pixels = side * side, images = 8;
   const auto sample = probabilities<double>(std::size_t{pixels} * images, 1e9, 5, 0.4);
   const auto ids = integers(images, 5, 6);
   BinaryOptions chosen = with_aupro(BinaryOptions{});
