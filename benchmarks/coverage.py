@@ -86,6 +86,7 @@ def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:
     report = compared(scored_rows(rows, np.random.default_rng(seed)), at=RULES, bootstrap=bootstrap, seed=seed)
     del report["pairs"][0]["normalized_entropy_difference_ci"]  # the table of changes has it
     model = report["models"][0]
+    del model["eer_ci"]  # which has a table of its own
     fixed, at_fpr, at_recall = model["operating_points"]
     return (
         intervals_in(model)
@@ -94,6 +95,14 @@ def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:
         | intervals_in(at_recall, "specificity_at_cap_ci")
         | intervals_in(report["pairs"][0])
     )
+
+
+def equal_errors(rows: Rows, seed: int, bootstrap: int) -> Intervals:
+    columns = scored_rows(rows, np.random.default_rng(seed))
+    del columns["b"]
+    replicates = bootstrap if rows.cluster_rows else 0
+    report = scoresweep.binary(scores=columns.pop("a"), **columns, bootstrap=replicates, seed=seed, only=["ranking"])
+    return intervals_in(report.to_dict(), "eer_ci")
 
 
 def counted_rows(columns: dict[str, Any]) -> dict[str, Any]:
@@ -148,6 +157,7 @@ def one_parameter(rows: Rows, seed: int, _bootstrap: int) -> Intervals:
 Job = Callable[[Rows, int, int], Intervals]
 RARE = Rows(5_000, positive_share=0.01)
 SAMPLED = Rows(population=1_000_000)
+SMALL_EER = replace(SAMPLED, count=5_000, distance=4.6)
 TABLES: dict[Job, dict[str, Rows]] = {
     two_models: {
         "plain": Rows(),
@@ -157,6 +167,17 @@ TABLES: dict[Job, dict[str, Rows]] = {
         "weights": Rows(weighted=True),
         "clusters": Rows(cluster_rows=20),
         "both": Rows(weighted=True, cluster_rows=20),
+    },
+    equal_errors: {
+        "plain": SAMPLED,
+        "rare": replace(RARE, population=SAMPLED.population),
+        "small": SMALL_EER,
+        "rare, small": replace(SMALL_EER, positive_share=0.01),
+        "ties": replace(SAMPLED, tied=True),
+        "weights": replace(SAMPLED, weighted=True),
+        "weights, small": replace(SMALL_EER, weighted=True),
+        "clusters": replace(SAMPLED, cluster_rows=20),
+        "both": replace(SAMPLED, weighted=True, cluster_rows=20),
     },
     changes: {
         "plain": SAMPLED,
@@ -177,7 +198,7 @@ def coverage(job: Job, rows: Rows, runs: int) -> dict[str, float]:
     held = defaultdict(list)
     for seed in range(1, runs + 1):
         by_formula = job(rows, seed, 0)
-        drawn = job(rows, seed, REPLICATES) if job in (two_models, many_classes) else {}
+        drawn = job(rows, seed, REPLICATES) if job in (two_models, equal_errors, many_classes) else {}
         for key, ((low, high), _) in by_formula.items():
             held[key].append(low <= truths[key] <= high)
         for key, ((low, high), _) in drawn.items():

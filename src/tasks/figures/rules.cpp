@@ -189,11 +189,12 @@ Rule Rule::parse(const std::string& text, const RateOptions& options) {
       return {text, {}, with_ratio(Goal::f_beta, options.beta.value_or(1), 1)};
     }
   }
-  throw input_error(ErrorCode::bad_option, {},
-                    "cannot use <at={}>\nThe rules are threshold=T, max-fpr=X, min-specificity=X, min-recall=X, "
-                    "min-precision=X, top=K, "
-                    "top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, best-youden and best-mcc.",
-                    text);
+  throw input_error(
+      ErrorCode::bad_option, {},
+      "cannot use <at={}>\nThe rules are threshold=T, max-fpr=X, min-specificity=X, min-recall=X, "
+      "min-precision=X, top=K, top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, best-youden and "
+      "best-mcc.",
+      text);
 }
 
 double origin_threshold(const Codec& codec) {
