@@ -71,7 +71,8 @@ class HeaderFinder {
     return records_[line].cells.size() >= used_ && records_[line].cells.size() <= sample_.width;
   }
   bool names_wanted(Index line, bool letters) const {
-    return wanted_names_in(records_[line].cells, options_, letters) > 0;
+    const Index names = wanted_names_in(records_[line].cells, options_, letters);
+    return names > 1 || (names == 1 && (options_.id.empty() || !starts_trials(line)));  // "target" is a usual name
   }
   bool has_numbers_after(Index line) const {
     return std::any_of(records_.begin() + line + 1, records_.end(), std::mem_fn(&CsvRecord::has_number));
@@ -152,7 +153,8 @@ class HeaderFinder {
   /// Kaldi's lists of trials have no header, and their ids need not come again.
   bool starts_trials(Index line) const {
     const auto is_verdict = [](const std::string& cell) { return cell == "target" || cell == "nontarget"; };
-    return used_ == 3 && is_verdict(records_[line].cells[2]) && std::ranges::all_of(below(line, 2), is_verdict);
+    return used_ == 3 && fits(line) && is_verdict(records_[line].cells[2]) &&
+           std::ranges::all_of(below(line, 2), is_verdict);
   }
 
   bool holds_names(Index line) const {
