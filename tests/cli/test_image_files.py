@@ -96,6 +96,10 @@ class Tiff(ImageTest):
         self.holds(self.write("a.tif", tiff(*pages)), *pages)
         self.refuses_image(self.write("b.tif", tiff(pages[0], pages[1][1:])), "pages of different sizes")
 
+    def test_a_stack_larger_than_the_budget_for_images_is_read_by_pages(self):
+        pages = [[[(page + row) % 3] * 300 for row in range(300)] for page in range(7)]
+        self.holds(self.write("a.tif", tiff(*pages, bits=64, code="d")), *pages, options=["--memory", "16M"])
+
     def test_pages_may_be_the_scores_of_classes(self):
         scores = self.write("a.tif", tiff([[0.75, 0.25], [0.25, 0.25]], [[0.25, 0.75], [0.75, 0.75]]))
         labels = self.write("a.png", png([[0, 1], [1, 0]]))

@@ -21,8 +21,6 @@ class ArrayBytes {
   virtual void map() {}
   /// Valid until the next call. The memory of what lies before `begin` is released.
   virtual const std::uint8_t* range(Index begin, Index end) = 0;
-  /// How much to ask `range` for at most, where there is a choice.
-  virtual Index longest_range() const { return std::numeric_limits<Index>::max(); }
   /// As in Table.
   virtual Index bytes_to_load() const { return 0; }
   virtual void load() {}

@@ -127,8 +127,8 @@ class ArrayTable final : public CountedTable {
                           });
     const Index most =
         ceil_div(options_.block_bytes * (in_place ? in_place_blocks : 1), std::max<Index>(row_bytes - 1, 1));
-    const Index block = options_.block_rows(std::clamp<Index>(bytes_->longest_range() / stride, 1, most),
-                                            ImageShape::of(row_shape(selections.front())));
+    Index block = options_.block_rows(most, ImageShape::of(row_shape(selections.front())));
+    if (layout_.image && layout_.shape.size() > 2 && by_rows) block = rows_to_page_end(block, rows / layout_.shape[0]);
     const Index count = std::min(block, std::min(end_, rows) - next_);
     if (count <= 0) return 0;
     const Index begin = by_rows ? next_ * stride : 0;
@@ -167,6 +167,12 @@ class ArrayTable final : public CountedTable {
       names.resize(count);
     }
     set_columns(std::move(names));
+  }
+
+  /// Up to `most` rows that are whole pages or lie within one, so that no page is decoded twice.
+  Index rows_to_page_end(Index most, Index page_rows) const {
+    const Index done = next_ % page_rows;
+    return done == 0 && most > page_rows ? most / page_rows * page_rows : std::min(most, page_rows - done);
   }
 
   bool takes_elements(const Selection& selection) const { return selection.columns.empty() || column_axis_ < 0; }

@@ -1,6 +1,5 @@
 #include "io/images/image.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "io/arrays/array_bytes.hpp"
@@ -24,9 +23,6 @@ class DecodedPages final : public ArrayBytes {
 
   Index bytes_to_load() const override { return pages_ * page_bytes_ + static_cast<Index>(work_bytes_); }
   void load() override { range(0, pages_ * page_bytes_); }
-  Index longest_range() const override {
-    return std::max(page_bytes_, (budget_ - static_cast<Index>(work_bytes_)) / 4);
-  }
 
   const std::uint8_t* range(Index begin, Index end) override {
     const Index first = begin / page_bytes_, last = ceil_div(end, page_bytes_);
@@ -46,12 +42,9 @@ class DecodedPages final : public ArrayBytes {
 
   void decode(Index first, Index last) {
     require_room(last - first);
-    const Index kept = first >= first_ ? std::max<Index>(last_ - first, 0) : 0;
-    if (kept == 0) pixels_.reset();
-    auto pixels = std::make_unique_for_overwrite<std::uint8_t[]>((last - first) * page_bytes_);
-    if (kept > 0) std::copy_n(&pixels_[(first - first_) * page_bytes_], kept * page_bytes_, pixels.get());
-    for (Index page = first + kept; page < last; ++page) file_->decode(page, &pixels[(page - first) * page_bytes_]);
-    pixels_ = std::move(pixels);
+    pixels_.reset();
+    pixels_ = std::make_unique_for_overwrite<std::uint8_t[]>((last - first) * page_bytes_);
+    for (Index page = first; page < last; ++page) file_->decode(page, &pixels_[(page - first) * page_bytes_]);
     first_ = first;
     last_ = last;
     if (last - first == pages_) file_.reset();  // so that images which wait their turn hold no descriptors
