@@ -2,11 +2,12 @@
 
 import gzip
 import random
+import unittest
 import zlib
 
 from format_support import need_decoder, need_module, need_package
 from image_files import GREY_ALPHA, PALETTE, RGB, RGBA, chunk, png, tiff
-from support import ProgramTest
+from support import BACKEND, ProgramTest
 
 
 def pixels(levels, height=9, width=11, seed=1):
@@ -96,9 +97,12 @@ class Tiff(ImageTest):
         self.holds(self.write("a.tif", tiff(*pages)), *pages)
         self.refuses_image(self.write("b.tif", tiff(pages[0], pages[1][1:])), "pages of different sizes")
 
+    @unittest.skipUnless(
+        BACKEND == "cpu", "reading is the same on each back end, and a million rows are slow to simulate"
+    )
     def test_a_stack_larger_than_the_budget_for_images_is_read_by_pages(self):
-        pages = [[[(page + row) % 3] * 300 for row in range(300)] for page in range(7)]
-        self.holds(self.write("a.tif", tiff(*pages, bits=64, code="d")), *pages, options=["--memory", "16M"])
+        pages = [[[(page + row) % 3] * 300 for row in range(300)] for page in range(12)]
+        self.holds(self.write("a.tif", tiff(*pages, bits=64, code="d")), *pages, options=["--memory", "32M"])
 
     def test_pages_may_be_the_scores_of_classes(self):
         scores = self.write("a.tif", tiff([[0.75, 0.25], [0.25, 0.25]], [[0.25, 0.75], [0.75, 0.75]]))
