@@ -101,6 +101,7 @@ std::vector<CarriedThreshold> carried_thresholds(const Document& report, std::st
   const bool of_labels = theirs == "multilabel";
   if (!of_labels && theirs != "binary" && theirs != "compare")
     refuse_thresholds(fmt::format("is a {} report, which has no thresholds", clipped(theirs)));
+  if (report.contains("compared_task")) refuse_thresholds("compares models of K classes, which have no thresholds");
   if (!task.empty() && of_labels != (task == "multilabel"))
     refuse_thresholds(fmt::format("is a {} report, whose thresholds do not serve {}", theirs, task));
   std::vector<CarriedThreshold> carried;

@@ -68,14 +68,20 @@ class ColumnBuilder {
         const bool is_first = point == &value.front();
         put_members(*point, is_first ? "" : extended_path(name, {&step, 1}) + '.', is_first ? "" : "rule");
       }
+    } else if (type_of_key(key) == "dict[int, Interval]") {
+      for (const auto& member : value.items()) put_interval(name + '.' + member.key(), key, member.value());
     } else if (value.is_object()) {
       put_members(value, name + '.');
     } else if (type_of_key(key) == "Interval") {
-      put_cell(name + "_low", key, value.size() == 2 ? value.front() : Document());
-      put_cell(name + "_high", key, value.size() == 2 ? value.back() : Document());
+      put_interval(name, key, value);
     } else if (!value.is_array() && !holds_several(key)) {
       put_cell(name, key, value);
     }
+  }
+
+  void put_interval(const std::string& name, const std::string& key, const Document& ends) {
+    put_cell(name + "_low", key, ends.size() == 2 ? ends.front() : Document());
+    put_cell(name + "_high", key, ends.size() == 2 ? ends.back() : Document());
   }
 
   void put_cell(const std::string& name, const std::string& key, const Document& value) {
@@ -116,7 +122,7 @@ std::vector<ReportColumn> report_columns(const Document& report, std::string_vie
   }
   ColumnBuilder builder;
   for (const Document& item : *list) builder.add_row(item, under);
-  if (list->empty()) builder.add_keys(terms_of_items(visual::Node(report)["task"].text(), under));
+  if (list->empty()) builder.add_keys(terms_of_items(task_of(visual::Node(report)), under));
   return builder.take();
 }
 

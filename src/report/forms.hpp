@@ -20,7 +20,10 @@ CurveData curve_data_of(TaskEvaluator& evaluator, const TaskReport& report) {
   std::vector<CurveKey> keys;
   CurveData data;
   Task& task = Access::engine(evaluator).task();
-  if constexpr (requires { report.models; }) {
+  if constexpr (std::is_same_v<TaskReport, MulticlassCompareReport>) {
+    return data;
+  } else if constexpr (requires { report.models; }) {
+    if (std::isnan(report.models.front().distinct_scores)) return data;
     for (const auto& model : report.models) keys.push_back({model.roc_auc, model.score_type});
   } else if constexpr (requires { report.per_class; }) {
     if (std::isnan(report.micro.average_precision)) return data;

@@ -117,7 +117,7 @@ Gates::Gates(const std::vector<std::string>& conditions, Document against)
 }
 
 void Gates::require_task(const Document& report) const {
-  const std::string task = visual::Node(report)["task"].text(), earlier = visual::Node(against_)["task"].text();
+  const std::string task = task_of(visual::Node(report)), earlier = task_of(visual::Node(against_));
   if (earlier.empty() || earlier == task) return;
   throw input_error(ErrorCode::bad_option, {},
                     "the report of <against> is of the task {}, and this one is of {}\nName one of the same task.",

@@ -60,8 +60,9 @@ class OutlineCheck {
       const bool is_one = is_by_k ? is_index(rest.front()) : std::ranges::count(ends, rest.front().text) > 0;
       if (!is_one && rest.front().kind != PathStep::Kind::pattern)
         refuse(rest, is_by_k ? std::vector<std::string>{"a figure for each K of " + spelled("top_k")} : ends);
+      if (term.type == "dict[int, Interval]") return check_value({.type = "Interval"}, rest.subspan(1));
       if (rest.size() > 1) refuse(rest.subspan(1), {});
-    } else if (const Terms members = terms_of_items(outline_["task"].text(), term.path); !members.empty()) {
+    } else if (const Terms members = terms_of_items(task_of(outline_), term.path); !members.empty()) {
       if (rest.empty()) requirement_.refuse_end(names_in(term.path));
       check_item(term.path, rest);
       check_object(members, rest.subspan(1));
@@ -88,7 +89,7 @@ class OutlineCheck {
     if (list == "operating_points") return known("rules");
     std::vector<std::string> models = known("models"), names;
     if (list == "changes") std::erase(models, outline_["baseline"].text());
-    if (list == "models" || list == "changes") return models;
+    if (list == "models" || list == "changes" || list == "leaderboard") return models;
     if (list == "slices") {
       for (const std::string& by : known("by")) names.push_back(by + "=*");
     } else if (list == "gaps") {
@@ -125,7 +126,7 @@ class OutlineCheck {
 }  // namespace
 
 void check_against_outline(const Requirement& requirement, const Document& outline) {
-  const Terms terms = terms_of_report(visual::Node(outline)["task"].text());
+  const Terms terms = terms_of_report(task_of(visual::Node(outline)));
   if (!terms.empty()) OutlineCheck(requirement, outline).check_object(terms, requirement.path());
 }
 

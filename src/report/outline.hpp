@@ -11,8 +11,13 @@ namespace scoresweep::detail {
 template <class TaskOptions>
 Document outline_of(const std::string& task, const TaskOptions& options) {
   Document outline{{"task", task}};
+  if constexpr (std::is_same_v<TaskOptions, MulticlassCompareOptions>)
+    outline = {{"task", "compare"}, {"compared_task", "multiclass"}};
   if constexpr (requires { options.by; }) outline["by"] = options.by;
   if constexpr (requires { options.classes; }) outline["classes"] = options.classes;
+  if constexpr (requires { options.class_names; }) {
+    if (!options.class_names.empty()) outline.erase("classes");
+  }
   if constexpr (requires { options.baseline; }) {
     outline["models"] = options.names;
     outline["baseline"] = options.baseline ? Document(*options.baseline) : Document();

@@ -30,6 +30,8 @@ const std::map<std::string, Term>& labelled_terms() {
   static const Terms nested{
       {.path = "macro/f1", .label = "Macro F1", .brief = "Macro F1",
        .meaning = "The mean of each class's F1, so that a rare class counts as much as a common one."},
+      {.path = "macro/jaccard", .label = "Macro Jaccard (mIoU)", .brief = "mIoU",
+       .meaning = "The mean of each class's intersection over union."},
       {.path = "micro/f1", .label = "Micro F1", .brief = "Micro F1",
        .meaning = "F1 over all decisions pooled, so that common classes count for more."},
       {.path = "macro/roc_auc", .label = "Macro ROC AUC", .brief = "Macro AUC",
@@ -195,6 +197,12 @@ Term term_of(const std::string& path) {
             .brief = label,
             .meaning = "The share of rows whose class is among the " + key + " highest scores."};
   }
+  if (path.starts_with("top_k_accuracy_difference/")) {
+    return {.path = path,
+            .label = "Difference in top-" + key + " accuracy",
+            .brief = "Top-" + key + " difference",
+            .meaning = "The first model's top-" + key + " accuracy minus the second's."};
+  }
   auto found = labelled_terms().find(path);
   if (found == labelled_terms().end()) found = labelled_terms().find(key);
   Term term = found == labelled_terms().end() ? Term{.label = key, .brief = key} : found->second;
@@ -206,6 +214,12 @@ Terms terms_of(const std::vector<std::string>& paths, const std::string& prefix)
   Terms terms(paths.size());
   std::ranges::transform(paths, terms.begin(), [&](const std::string& path) { return term_of(prefix + path); });
   return terms;
+}
+
+std::string interval_path(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  const bool is_by_k = slash != std::string::npos && type_of_key(path.substr(0, slash)).starts_with("dict[");
+  return std::string(path).insert(is_by_k ? slash : path.size(), "_ci");
 }
 
 }  // namespace scoresweep::detail

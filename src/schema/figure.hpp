@@ -107,4 +107,7 @@ Terms terms_in(Section section);
 Term term_of(const std::string& path);
 Terms terms_of(const std::vector<std::string>& paths, const std::string& prefix = "");
 
+/// Where a figure's interval is: "f1_ci" for "f1", and "top_k_accuracy_ci/5" for "top_k_accuracy/5".
+std::string interval_path(const std::string& path);
+
 }  // namespace scoresweep::detail

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "report/model/changes.hpp"
+#include "report/model/leaderboard.hpp"
 #include "report/model/table_builder.hpp"
 
 namespace scoresweep::detail::visual {
@@ -9,48 +10,47 @@ namespace {
 
 constexpr std::size_t most_slice_changes_in_text = 30;
 
-std::vector<Node> best_first(Node models) {
-  std::vector<Node> sorted = models.items();
-  std::ranges::stable_sort(sorted, {},
-                           [](Node model) { return model["roc_auc"].defined() ? -model["roc_auc"].number() : 1; });
-  return sorted;
-}
-
-FigureTable model_table(const TableBuilder& tables, const std::string& title, Node figures) {
-  return tables.list({title, best_first(figures["models"]),
-                      terms_of({"name", "roc_auc", "average_precision", "group_roc_auc_weighted", "partial_auc",
-                                "log_loss", "brier", "ece"})});
-}
-
 /// Leaves out a table that has only names.
 void add_if_it_has_figures(TableBuilder& tables, FigureTable table, unsigned forms) {
   if (table.head.size() > table.names) tables.add(std::move(table), forms);
 }
 
 void add_pairs(TableBuilder& tables, Node report) {
-  const auto add = [&](const char* title, const std::vector<std::string>& paths, unsigned forms) {
-    const Terms columns = terms_of({"a", "b"}) + terms_of(paths);
-    add_if_it_has_figures(tables, tables.list({title, report["pairs"].items(), columns, "delong_p_value"}), forms);
+  const ShownPairs shown = shown_pairs(report);
+  const std::string rank = shown.note.empty() ? leading_test(report) : "";
+  const auto add = [&](const char* title, const Terms& columns, unsigned forms = TableBuilder::everywhere) {
+    FigureTable table = tables.list({title, shown.pairs, terms_of({"a", "b"}) + columns, rank});
+    table.note.insert(0, shown.note);
+    add_if_it_has_figures(tables, std::move(table), forms);
   };
-  add("Pairs", {"roc_auc_difference", "delong_z", "delong_p_value", "delong_p_value_holm", "curves_cross"},
-      TableBuilder::everywhere);
-  add("Differences in loss, and within groups",
-      {"log_loss_difference", "normalized_entropy_difference", "group_roc_auc_difference"}, TableBuilder::everywhere);
-  add("Other differences", {"average_precision_difference", "f1_difference", "mcc_difference", "mcnemar_p_value"},
-      TableBuilder::in_full);
+  if (compares_classes(report)) {
+    const Terms by_k = terms_of(report["pairs/0/top_k_accuracy_difference"].keys(), "top_k_accuracy_difference/");
+    add("Pairs", terms_of({"accuracy_difference", "mcnemar_p_value", "mcnemar_p_value_holm"}));
+    add("Other differences", by_k + terms_of({"log_loss_difference", "macro_f1_difference"}), TableBuilder::in_full);
+  } else if (compares_predictions(report)) {
+    add("Pairs", terms_of({"f1_difference", "mcc_difference", "mcnemar_p_value"}));
+  } else {
+    add("Pairs", terms_of({"roc_auc_difference", "delong_z", "delong_p_value", "delong_p_value_holm", "curves_cross"}));
+    add("Differences in loss, and within groups",
+        terms_of({"log_loss_difference", "normalized_entropy_difference", "group_roc_auc_difference"}));
+    add("Other differences",
+        terms_of({"average_precision_difference", "f1_difference", "mcc_difference", "mcnemar_p_value"}),
+        TableBuilder::in_full);
+  }
 }
 
 /// Text has each slice's models and verdict. The other forms have one table, with a row for each pair in each slice.
 void add_slices_of_pairs(TableBuilder& tables, Node report) {
+  const std::string figure = leading_figure(report), p = leading_test(report);
   TableBuilder::List list{
       .title = "Slices",
-      .columns = terms_of({"a", "b", "roc_auc_difference", "delong_p_value", "delong_p_value_holm"}),
-      .rank = "delong_p_value",
+      .columns = terms_of({"a", "b", figure + "_difference", p, p + "_holm"}),
+      .rank = p,
       .owner_columns = terms_of({"by", "value"})};
   for (const Node slice : report["slices"].items()) {
     const std::string by = abridged(slice["by"].text()), value = abridged(slice["value"].text());
     const std::string title = joined({"Where", by, "is", value + ':', count_text(slice["rows"].number()), "rows"}, " ");
-    FigureTable table = model_table(tables, title, slice);
+    FigureTable table = leaderboard_table(tables, title, report, slice);
     table.note += slice["verdict"].text();
     tables.add(std::move(table), in_text);
     for (const Node pair : slice["pairs"].items()) list.add(slice, pair);
@@ -117,21 +117,32 @@ void add_slice_changes(TableBuilder& tables, Node report) {
   tables.add(std::move(table), TableBuilder::everywhere);
 }
 
+void add_models_of_classes(TableBuilder& tables, Node report) {
+  add_leaderboard(tables, report);
+  add_pairs(tables, report);
+  const Terms columns = terms_of({"name", "balanced_accuracy", "macro/jaccard", "mcc", "kappa", "brier", "ece"});
+  FigureTable table = tables.list({"Other figures of each model", models_best_first(report), columns});
+  table.note += "In segmentation, balanced accuracy is mean accuracy.";
+  tables.add(std::move(table));
+  add_slices_of_pairs(tables, report);
+}
+
 }  // namespace
 
 void add_compare_tables(TableBuilder& tables, Node report) {
+  if (compares_classes(report)) return add_models_of_classes(tables, report);
   const bool has_changes = has_baseline(report);
   if (has_changes) {
     add_slice_changes(tables, report);
     add_changes(tables, report);
   }
-  tables.add(model_table(tables, "Models, best first", report), TableBuilder::everywhere);
+  add_leaderboard(tables, report);
   if (!has_changes) add_pairs(tables, report);
 
-  const std::vector<Node> models = best_first(report["models"]);
+  const std::vector<Node> models = models_best_first(report);
   add_ranking_by_k(tables, models);
   const Terms at_first = terms_of(
-      {"rule", "threshold", "tp", "fp", "fn", "tn", "recall", "fpr", "precision", "f1", "mcc"}, "operating_points/0/");
+      {"rule", "threshold", "tp", "fp", "fn", "tn", "recall", "fpr", "precision", "f1", "mcc", "dcf"}, "operating_points/0/");
   if (report["models/0/operating_points"].size() > 0)
     tables.add(tables.list({"At the first operating point", models, terms_of({"name"}) + at_first}));
 

@@ -16,6 +16,8 @@ namespace scoresweep::detail {
 namespace {
 
 constexpr int schema_version = 1;
+/// Fifty confusion matrices of a thousand classes would bury the rest of a comparison.
+constexpr std::size_t most_classes_of_each_model = 100;
 
 /// What decides which keys an object has, and how its thresholds are written.
 struct Scope {
@@ -183,25 +185,24 @@ void put_overall(Document& out, const MulticlassFigures& f, Scope scope) {
   out["macro"]["jaccard_ci"] = interval_document(f.macro_jaccard_ci);
 }
 
-void put_figures(Document& out, const MulticlassFigures& f, Scope scope) {
+void put_figures(Document& out, const MulticlassFigures& f, Scope scope, bool with_each_class = true) {
   put(out, per_class_figures, f, scope);
   put_overall(out, f, scope);
-  put_classes(out, f, scope);
+  if (with_each_class) put_classes(out, f, scope);
   out["top_confusions"] = list_of(f.top_confusions, [&](Document& one, const ConfusionCell& cell) {
     one["actual"] = f.classes[cell.actual];
     one["predicted"] = f.classes[cell.predicted];
     put(one, confusion_figures, cell);
   });
-  out["confusion_matrix"] = dense_matrix_of(f);
+  out["confusion_matrix"] = !with_each_class ? Document() : dense_matrix_of(f);
 }
 
-/// The models' classes are left out: fifty confusion matrices of a thousand classes would bury the rest.
 void put_figures(Document& out, const MulticlassCompareFigures& f, Scope scope) {
   put(out, multiclass_compare_figures, f, scope);
   out["leaderboard"] = list_of(f.leaderboard, standing_figures);
   out["models"] = list_of(f.models, [&](Document& one, const MulticlassModelFigures& model) {
     put(one, multiclass_model_figures, model);
-    put_overall(one, model, {scope.has & ~needs::ranking});
+    put_figures(one, model, {scope.has & ~needs::ranking}, model.classes.size() <= most_classes_of_each_model);
   });
   out["pairs"] = list_of(f.pairs, [&](Document& one, const MulticlassPairFigures& pair) {
     put(one, multiclass_pair_figures, pair, scope);

@@ -5,6 +5,7 @@
 
 #include "report/model/changes.hpp"
 #include "report/model/findings.hpp"
+#include "report/model/leaderboard.hpp"
 #include "report/model/table_builder.hpp"
 
 namespace scoresweep::detail::visual {
@@ -54,17 +55,17 @@ std::vector<std::string> subject_of(Node report) {
   parts.push_back(filter_of(report));
   if (report["cells_dropped"].number() > 0)
     parts.push_back(so_many(report["cells_dropped"].number(), "cell") + " dropped");
-  if (const std::size_t classes = report["classes"].size(); classes > 0)
+  const Node model = report["models"].size() > 0 ? report["models"].at(0) : report;
+  if (const std::size_t classes = model["classes"].size(); classes > 0)
     parts.push_back(report["rule"].defined() ? so_many(classes, "label") : so_many(classes, "class", "classes"));
-  const Node two = report["models"].size() > 0 ? report["models"].at(0) : report;
-  if (two["positives"].defined()) {
-    const double positives = two["positives"].number();
+  if (model["positives"].defined()) {
+    const double positives = model["positives"].number();
     const double all =
-        two["negatives"].defined() ? positives + two["negatives"].number() : double{two["rows"].number()};
-    parts.push_back(so_many(two["positives"].number(), "positive") + " (" + percent_text(positives / all) + ')');
+        model["negatives"].defined() ? positives + model["negatives"].number() : double{model["rows"].number()};
+    parts.push_back(so_many(model["positives"].number(), "positive") + " (" + percent_text(positives / all) + ')');
   }
-  if (two["positive_class"].defined())
-    parts.push_back("the positive class is \"" + abridged(two["positive_class"].text(), 60) + '"');
+  if (model["positive_class"].defined())
+    parts.push_back("the positive class is \"" + abridged(model["positive_class"].text(), 60) + '"');
   if (report["orientation"].defined()) {
     parts.push_back(std::string("the file's rows are the ") +
                     (report["orientation"].text() == "actual-rows" ? "actual" : "predicted") + " classes");
@@ -75,7 +76,7 @@ std::vector<std::string> subject_of(Node report) {
   if (report["tp"].defined())
     parts.push_back(
         so_many(report["tp"].number() + report["fp"].number() + report["fn"].number() + report["tn"].number(), "row"));
-  if (two["cluster_count"].defined()) parts.push_back(so_many(two["cluster_count"].number(), "cluster"));
+  if (model["cluster_count"].defined()) parts.push_back(so_many(model["cluster_count"].number(), "cluster"));
   if (report["slices_hidden"].number() > 0)
     parts.push_back(so_many(report["slices_hidden"].number(), "small slice") + " hidden");
   std::erase(parts, "");
@@ -118,21 +119,21 @@ void add_changes(std::vector<Headline>& headlines, Node report) {
 }
 
 void add_models(std::vector<Headline>& headlines, Node report) {
-  std::vector<Node> models = report["models"].items();
-  std::erase_if(models, [](Node model) { return !model["roc_auc"].defined(); });
-  std::ranges::stable_sort(models, std::greater{}, [](Node model) { return double{model["roc_auc"].number()}; });
+  if (leaderboard_leads(report)) return;
+  const std::string figure = leading_figure(report);
   if (has_baseline(report)) {
     add_changes(headlines, report);
   } else if (report["pairs"].size() == 1) {
     const Node pair = report["pairs"].at(0);
-    add_headlines(headlines, pair, {"roc_auc_difference", "delong_p_value"});
-    if (pair["roc_auc_difference"].defined()) {
+    add_headlines(headlines, pair, {figure + "_difference"});
+    if (!headlines.empty()) {
       headlines.front().meaning =
           "That of " + abridged(pair["a"].text(), 60) + " minus that of " + abridged(pair["b"].text(), 60) + '.';
     }
+    add_headlines(headlines, pair, {leading_test(report)});
   }
-  for (const Node model : models)
-    add_headlines(headlines, model, {"roc_auc"}, " of " + abridged(model["name"].text(), 60));
+  for (const Node model : models_best_first(report))
+    add_headlines(headlines, model, {figure}, " of " + abridged(model["name"].text(), 60));
 }
 
 std::vector<Headline> headlines_of(Node report) {
@@ -141,7 +142,12 @@ std::vector<Headline> headlines_of(Node report) {
   if (task == "binary") {
     const Node point = first_point(report);
     const std::string rule = point["rule"].text();
-    add_headlines(all, report, {"roc_auc", "average_precision", "group_roc_auc_weighted"});
+    add_headlines(all, report, {"roc_auc", "average_precision", "aupro", "group_score_roc_auc", "group_roc_auc_weighted"});
+    for (const Node costed : report["operating_points"].items()) {
+      if (!costed["dcf"].defined()) continue;
+      if (std::ranges::count(all, term_of("eer").label, &Headline::name) == 0) add_headlines(all, report, {"eer"});
+      add_headlines(all, costed, {"dcf"}, " at " + abridged(costed["rule"].text(), 60));
+    }
     const std::string at = rule == "predicted" ? "" : " at " + abridged(rule, 60);
     add_headlines(all, point, {"recall", "precision", "specificity"}, at);
     add_headlines(all, report, {"log_loss"});
@@ -167,7 +173,7 @@ std::vector<Headline> headlines_of(Node report) {
     add_headlines(all, report, {"accuracy"});
     if (const std::vector<std::string> ranks = report["top_k_accuracy"].keys(); !ranks.empty())
       add_headlines(all, report, {"top_k_accuracy/" + ranks.back()});
-    add_headlines(all, report, {"balanced_accuracy", "macro/f1", "mcc", "macro/roc_auc", "log_loss", "kappa"});
+    add_headlines(all, report, {"balanced_accuracy", "macro/f1", "mcc", "macro/roc_auc", "log_loss", "macro/jaccard", "kappa"});
   } else {
     add_headlines(all, report, {"recall", "precision", "specificity", "accuracy", "balanced_accuracy", "mcc", "f1"});
   }

@@ -42,6 +42,7 @@ struct FigureTable {
   bool explained = false;          ///< The last column says what each row means.
   std::vector<Fact> meanings;      ///< Of the columns.
   std::vector<std::string> items;  ///< Sentences, in place of rows.
+  bool leads = false;              ///< It comes before the headlines and the warnings.
 };
 
 struct Headline {

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "report/model/document.hpp"
+#include "schema/figure.hpp"
 
 namespace scoresweep::detail::visual {
 
@@ -43,5 +44,9 @@ Number Node::number() const {
 }
 
 std::string Node::text() const { return value_ != nullptr && value_->is_string() ? value_->get<std::string>() : ""; }
+
+std::string task_of(Node report) {
+  return report["compared_task"].text() == "multiclass" ? std::string(multiclass_compare_task) : report["task"].text();
+}
 
 }  // namespace scoresweep::detail::visual

@@ -37,4 +37,7 @@ class Node {
   const nlohmann::ordered_json* value_ = nullptr;
 };
 
+/// The report's task as the table of figures knows it, which tells the two kinds of comparison apart.
+std::string task_of(Node report);
+
 }  // namespace scoresweep::detail::visual

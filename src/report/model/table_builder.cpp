@@ -19,7 +19,7 @@ Cell cell_of(Node source, const Term& term) {
     case Format::figure: break;
   }
   const Node at_cap = source[term.path + "_at_cap_ci"],
-             own = source[term.path == "estimate" ? "ci" : term.path + "_ci"];
+             own = source[term.path == "estimate" ? "ci" : interval_path(term.path)];
   return {figure_text(value.number()), interval_text(at_cap.defined() ? at_cap : own)};
 }
 
@@ -48,7 +48,8 @@ FigureTable TableBuilder::list(List list) const {
   FigureTable table{.title = std::move(list.title), .names = 0};
   std::vector<std::size_t> order(list.items.size());
   std::iota(order.begin(), order.end(), 0);
-  if (const std::size_t most = form_ == in_text ? list.most_in_text : most_rows_; order.size() > most) {
+  const std::size_t most_elsewhere = std::max(most_rows_, form_ == in_markdown ? list.most_in_markdown : 0);
+  if (const std::size_t most = form_ == in_text ? list.most_in_text : most_elsewhere; order.size() > most) {
     const std::string kept = count_text(most), all = count_text(order.size());
     table.note = list.rank.empty() ? "These are the " + list.kept + ' ' + kept + " of " + all
                                    : "Of " + all + ", these " + kept + " have the lowest " + term_of(list.rank).brief;

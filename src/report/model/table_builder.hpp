@@ -39,6 +39,7 @@ class TableBuilder {
     Terms owner_columns;
     std::string kept = "first";                   ///< What the first items are, if there is no `rank`.
     std::function<Tone(Node, const Term&)> tone;  ///< Marks the changes.
+    std::size_t most_in_markdown = 0;             ///< If that is more than other tables keep there.
 
     void add(Node owner, Node item) {
       owners.push_back(owner);
@@ -72,6 +73,9 @@ class TableBuilder {
 /// Adds the tables of a report on rows, counts or a log.
 void add_task_tables(TableBuilder& tables, Node report);
 void add_compare_tables(TableBuilder& tables, Node report);
+void add_leaderboard(TableBuilder& tables, Node report);
+/// The models of `figures`, which is the report or one of its slices, best first and with their rank ranges.
+FigureTable leaderboard_table(const TableBuilder& tables, const std::string& title, Node report, Node figures);
 /// The tables that `binary` and `compare` share. A binary report is its own one model.
 void add_ranking_by_k(TableBuilder& tables, const std::vector<Node>& models);
 void add_gaps(TableBuilder& tables, Node report);

@@ -73,6 +73,14 @@ std::string path_through(std::span<const Point> points, double tolerance) {
   return path;
 }
 
+/// Of a diamond or a triangle.
+std::vector<Point> corners_of(Shape shape, Point centre, double radius) {
+  const auto [x, y] = centre;
+  const double side = 0.9 * radius, reach = 1.25 * radius, up = shape == Shape::triangle ? 1 : -1;
+  if (shape == Shape::diamond) return {{x - reach, y}, {x, y - reach}, {x + reach, y}, {x, y + reach}};
+  return {{x - reach, y + up * side}, {x, y - up * reach}, {x + reach, y + up * side}};
+}
+
 /// In ems.
 double character_width(char32_t character) {
   const auto among = [&](std::u32string_view set) { return set.find(character) != std::u32string_view::npos; };
@@ -173,16 +181,18 @@ void Canvas::boxes(const std::vector<Point>& corners, Point size, Ink ink, doubl
 void Canvas::marker(Point at, Shape shape, Ink ink, double radius, double opacity) {
   if (!std::isfinite(at.x + at.y + radius)) return;
   const auto [x, y] = at;
-  const double side = 0.9 * radius, reach = 1.25 * radius;
+  const double side = 0.9 * radius;
   if (shape == Shape::square) return boxes({{x - side, y - side}}, {2 * side, 2 * side}, ink, opacity);
-  if (shape == Shape::diamond)
-    return polygon({{x - reach, y}, {x, y - reach}, {x + reach, y}, {x, y + reach}}, ink, opacity);
-  if (shape == Shape::triangle || shape == Shape::down_triangle) {
-    const double up = shape == Shape::triangle ? 1 : -1;
-    return polygon({{x - reach, y + up * side}, {x, y - up * reach}, {x + reach, y + up * side}}, ink, opacity);
-  }
+  if (shape == Shape::diamond || shape == Shape::triangle || shape == Shape::down_triangle)
+    return polygon(corners_of(shape, at, radius), ink, opacity);
   body_ += fmt::format(R"(<circle {} cx="{}" cy="{}" r="{}"/>)", painted("fill", ink, opacity), pixels(x), pixels(y),
                        pixels(radius));
+}
+
+void Canvas::markers(const std::vector<Point>& centres, Shape shape, Ink ink, double radius) {
+  std::string path;
+  for (const Point centre : centres) path += path_through(corners_of(shape, centre, radius), 0.05) + 'z';
+  fill(path, ink, 1);
 }
 
 void Canvas::text(Point at, std::string_view text, const Font& font) {

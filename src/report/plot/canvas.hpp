@@ -61,6 +61,7 @@ struct About {
   std::string title;
   std::string caption;
   std::string view;
+  bool leads = false;  ///< The page has it at the top, beside the table that leads.
 };
 
 struct Plot {
@@ -84,6 +85,8 @@ class Canvas {
   /// Boxes of one size, by their top left corners.
   void boxes(const std::vector<Point>& corners, Point size, Ink ink, double opacity);
   void marker(Point at, Shape shape, Ink ink, double radius = 4.5, double opacity = 1);
+  /// Many diamonds or triangles, as one element.
+  void markers(const std::vector<Point>& centres, Shape shape, Ink ink, double radius);
   /// `at` is on the baseline.
   void text(Point at, std::string_view text, const Font& font = {});
   /// Flows the entries in rows below `top`, and returns where they end.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/model/changes.hpp"
+#include "report/model/leaderboard.hpp"
 #include "schema/figure.hpp"
 
 namespace scoresweep::detail::visual {
@@ -13,7 +14,7 @@ constexpr std::size_t most_forest_rows = 30;
 constexpr std::size_t most_sliced_columns = 3;
 
 ForestRow row_of(std::string name, Node figures, const std::string& key, std::string interval_key = "") {
-  const Node interval = figures[interval_key.empty() ? key + "_ci" : std::move(interval_key)];
+  const Node interval = figures[interval_key.empty() ? interval_path(key) : std::move(interval_key)];
   return {std::move(name), "", figures[key].number(), interval.at(0).number(), interval.at(1).number()};
 }
 
@@ -109,6 +110,7 @@ struct ComparedFigure {
 const std::vector<ComparedFigure>& compared_figures() {
   static const std::vector<ComparedFigure> all{
       {"roc_auc", "differences", "ROC AUC"},
+      {"accuracy", "differences", "Accuracy"},
       {"average_precision", "differences-average-precision", "Average precision"},
       {"log_loss", "differences-log-loss", "Log loss"},
       {"normalized_entropy", "differences-normalized-entropy", "Normalized entropy"},
@@ -122,15 +124,17 @@ std::string better_side(const ComparedFigure& figure) {
 
 void add_differences(Plots& plots, Node report, const ComparedFigure& figure) {
   Forest forest{figure.name + ": first minus second", {}, 0, "no difference"};
-  for (const Node pair : report["pairs"].items()) {
+  const ShownPairs shown = shown_pairs(report);
+  for (const Node pair : shown.pairs) {
     forest.rows.push_back(row_of(pair["a"].text(), pair, figure.key + "_difference"));
     forest.rows.back().more = "\u2212 " + pair["b"].text();
   }
-  const std::string caption = better_side(figure) +
+  const std::string caption = shown.note + better_side(figure) +
                               ", the first model is better. An interval that crosses it may be chance." +
                               (forest.rows.size() > 1 ? " Intervals are not corrected for the number of pairs." : "");
-  add_forest(plots, report, {figure.file, "Differences between the models", caption, figure.name}, forest, "largest",
-             [](const ForestRow& row) { return -std::abs(row.estimate); });
+  const bool are_all = shown.note.empty();
+  add_forest(plots, report, {figure.file, "Differences between the models", caption, figure.name}, forest,
+             are_all ? "largest" : "first", [&](const ForestRow& row) { return are_all ? -std::abs(row.estimate) : 0; });
 }
 
 Forest forest_of_changes(Node report, const std::string& figure) {
@@ -178,16 +182,17 @@ void add_slice_changes(Plots& plots, Node report) {
 
 void add_compare(Plots& plots, Node report, const Family& family) {
   if (has_baseline(report)) add_slice_changes(plots, report);
-  for (const ComparedFigure& figure : compared_figures())
-    (has_baseline(report) ? add_changes : add_differences)(plots, report, figure);
+  for (const ComparedFigure& compared : compared_figures())
+    (has_baseline(report) ? add_changes : add_differences)(plots, report, compared);
+  add_wins_plot(plots, report);
   add_ranking_plots(plots, family);
-  Forest areas{"ROC AUC"};
-  for (const Node model : report["models"].items())
-    areas.rows.push_back(row_of(model["name"].text(), model, "roc_auc"));
+  const Term figure = term_of(leading_figure(report));
+  Forest forest{figure.brief};
+  for (const Node model : models_best_first(report)) forest.rows.push_back(row_of(model["name"].text(), model, figure.path));
   add_forest(plots, report,
-             {"models", "ROC AUC of each model",
+             {"models", figure.brief + " of each model",
               "These intervals may overlap even where the paired difference is clear, since the rows are shared."},
-             areas, "highest", [](const ForestRow& row) { return -row.estimate; });
+             forest, "highest", [](const ForestRow& row) { return -row.estimate; });
   std::vector<std::pair<std::string, Node>> models;
   models.reserve(family.named.size());
   for (const Series& series : family.named) models.emplace_back(series.name, series.figures);

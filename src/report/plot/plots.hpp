@@ -35,6 +35,10 @@ void add_reliability(Plots& plots, const std::vector<std::pair<std::string, Node
 void add_table_plots(Plots& plots, Node table);
 void add_matrix_plots(Plots& plots, Node report);
 
+// wins_plot.cpp
+
+void add_wins_plot(Plots& plots, Node report);
+
 // fit_plots.cpp
 
 void add_binomial_plot(Plots& plots, Node report);

@@ -76,10 +76,12 @@ std::string findings_html(const std::vector<Findings>& all) {
   return html.empty() ? "" : "\n<div class=\"findings\">" + html + "</div>";
 }
 
-std::string header_html(const ReportModel& model) {
+std::string header_html(const ReportModel& model, const std::string& lead) {
   std::string html = "<header>" + element("h1", model.title) + element("p", subject_line(model), "subject") +
                      advice_html(model.advice) + element("p", model.verdict, "verdict") +
-                     findings_html(model.findings) + "\n<dl class=\"headlines\">\n";
+                     findings_html(model.findings);
+  if (!lead.empty()) html += "\n<div class=\"lead\">" + lead + "</div>";
+  html += "\n<dl class=\"headlines\">\n";
   for (const auto& [name, value, interval, meaning, tone] : model.headlines) {
     html += "<div>" + element("dt", name) + "<dd class=\"value\">" +
             joined({xml_escaped(value), mark_html(tone, change_mark(tone))}, " ") + "</dd>";
@@ -99,8 +101,9 @@ std::string header_html(const ReportModel& model) {
 /// Radio buttons choose among the views, so that this needs no script.
 std::string figure_html(std::span<const Plot> views) {
   const Plot& first = views.front();
-  const char* start = first.height > 1.4 * plot_width ? R"(<figure class="tall">)" : "<figure>";
-  if (first.width > plot_width) start = R"(<figure class="wide">)";
+  std::string start = first.height > 1.4 * plot_width ? R"(<figure class="tall">)" : "<figure>";
+  if (first.width > plot_width)
+    start = R"(<figure class="wide" style="--width: )" + std::to_string(std::lround(first.width)) + "px\">";
   std::string html = start + element("h3", first.about.title);
   for (const Plot& plot : views.size() > 1 ? views : std::span<const Plot>()) {
     const std::string id = "view-" + plot.about.name;
@@ -118,7 +121,7 @@ std::string plots_html(const std::vector<Plot>& plots) {
   for (auto begin = plots.begin(), end = begin; begin != plots.end(); begin = end) {
     ++end;
     while (end != plots.end() && !end->about.view.empty() && end->about.title == begin->about.title) ++end;
-    html += figure_html({begin, end});
+    if (!begin->about.leads) html += figure_html({begin, end});
   }
   return html.empty() ? "" : "<div class=\"plots\">\n" + html + "</div>\n";
 }
@@ -176,12 +179,13 @@ std::string table_html(const FigureTable& table) {
 
 std::string html_of(const ReportModel& model, const std::vector<Plot>& plots, const Family& family) {
   const std::string explorer = explorer_html(family);
-  std::string tables;
-  for (const FigureTable& table : model.tables) tables += table_html(table);
+  std::string lead, tables;
+  for (const FigureTable& table : model.tables) (table.leads ? lead : tables) += table_html(table);
+  for (const Plot& plot : plots) lead += plot.about.leads ? figure_html({&plot, 1}) : "";
   std::string html =
       page_start + element("title", model.title + (model.subject.empty() ? "" : ": " + subject_line(model)));
   html.append("\n<style>\n").append(page_style()).append("</style>\n</head>\n<body>\n<main>\n");
-  html += header_html(model) + section("plots", "Plots", explorer + plots_html(plots)) +
+  html += header_html(model, lead) + section("plots", "Plots", explorer + plots_html(plots)) +
           section("tables", "Tables", tables) + section("run", "How it was made", facts_html(model.run, "facts")) +
           "</main>\n";
   if (!explorer.empty()) html.append("<script>\n").append(page_script()).append("</script>\n");

@@ -29,6 +29,15 @@ std::string table_of(const FigureTable& table) {
 
 std::string paragraph(const std::string& text) { return text.empty() ? "" : '\n' + markdown_escaped(text) + '\n'; }
 
+/// Those that lead the report, or the rest.
+std::string tables_markdown(const ReportModel& model, bool leading) {
+  std::string text;
+  for (const FigureTable& table : model.tables) {
+    if (table.leads == leading) text += "\n### " + table.title + "\n\n" + table_of(table) + paragraph(table.note);
+  }
+  return text;
+}
+
 std::string findings_markdown(const Findings& findings) {
   std::string text = "\n### " + findings.title + "\n\n";
   for (const Finding& item : findings.items) {
@@ -46,6 +55,7 @@ std::string markdown_of(const ReportModel& model) {
     text += '\n' + joined({strong_mark(advice.tone, advice.mark), markdown_escaped(advice.text)}, ": ") + '\n';
   text += paragraph(model.verdict) + paragraph(subject_line(model));
   for (const Findings& findings : model.findings) text += findings_markdown(findings);
+  text += tables_markdown(model, true);
   if (!model.findings.empty() && !model.headlines.empty()) text += "\n### Headline figures\n";
   bool has_interval = false;
   for (const Headline& headline : model.headlines) has_interval = has_interval || !headline.interval.empty();
@@ -60,8 +70,7 @@ std::string markdown_of(const ReportModel& model) {
   }
   if (!headlines.rows.empty()) text += '\n' + table_of(headlines);
   for (const std::string& warning : model.warnings) text += "\n> **Warning:** " + markdown_escaped(warning) + '\n';
-  for (const FigureTable& table : model.tables)
-    text += "\n### " + table.title + "\n\n" + table_of(table) + paragraph(table.note);
+  text += tables_markdown(model, false);
   std::string run;
   for (const auto& [name, value] : model.run) {
     if (name == "Command" || name == "Version") run += "- " + name + ": " + markdown_escaped(value) + '\n';
