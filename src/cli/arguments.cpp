@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "cli/class_names.hpp"
 #include "cli/commands.hpp"
+#include "cli/models.hpp"
 #include "report/model/document.hpp"
 #include "schema/errors.hpp"
 
@@ -58,6 +60,19 @@ std::vector<CarriedThreshold> thresholds_from(const Arguments& arguments, std::s
   } catch (const InputError& error) {
     throw within(arguments.at_from, error);
   }
+}
+
+/// `compare` parses the options of both its tasks. This refuses those of the other one, and finds the models.
+void settle_comparison(Arguments& arguments) {
+  const bool of_two = arguments.task == Arguments::Task::binary;
+  arguments.bit = of_two ? command::compare : command::compare_classes;
+  for (const GivenOption& option : arguments.given) {
+    if (arguments.is(option.commands)) continue;
+    throw InputError(flag_of(option.name) +
+                     (of_two ? " needs --task multiclass\nPass that for models of K classes, or leave it out."
+                             : " does not apply to --task multiclass\nLeave it out."));
+  }
+  arguments.data.models = find_models(arguments);
 }
 
 }  // namespace
@@ -132,8 +147,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     const GivenOption* given = arguments.find(option.name());
     if (given != nullptr && given->commands == option.commands) set_option(option, option.member.in({}), given->words);
   }
+  arguments.bit = std::ranges::find(command_table(), arguments.command, &Command::name)->bit;
+  if (arguments.is(command::comparing)) settle_comparison(arguments);
+  read_class_names(arguments);
   arguments.apply(&arguments.options);
-  if (!arguments.data.predicting_models.empty()) arguments.data.models = arguments.data.predicting_models;
   if (!arguments.at_from.empty()) arguments.at_from_report = std::make_shared<Document>(read_report(arguments.at_from));
   return arguments;
 }

@@ -13,12 +13,23 @@
 
 namespace scoresweep::detail {
 
+/// One model of a comparison.
+struct ModelSource {
+  std::string name;
+  std::string spec;  ///< Its columns or its file, as --score takes them.
+};
+
+struct Models {
+  std::vector<ModelSource> all;
+  bool are_predictions = false;
+  std::vector<std::string> notes;  ///< On files that a pattern matched, and that are no model's.
+};
+
 /// The options that name the data, as typed. Those not given are empty.
 struct DataArguments {
   std::vector<std::string> files;
   std::string score, label, predicted, weight, positives, negatives, group, cluster;
-  std::vector<std::string> models;  ///< For compare, each [NAME=]SCORE.
-  std::vector<std::string> predicting_models;
+  Models models;  ///< For compare.
   TableOptions reading;
 };
 
@@ -48,12 +59,15 @@ struct GivenOption {
 
 struct Arguments {
   std::string command;
+  Commands bit = 0;  ///< That of the command; or for `compare`, of its task.
+  enum class Task : std::uint8_t { binary, multiclass } task = Task::binary;
   std::vector<std::string> words;  ///< All that followed the program's name.
   std::vector<GivenOption> given;
   BinaryOptions options;  ///< Those of `given` that it has, which include all that the tasks share.
   DataArguments data;
   OutputArguments output;
 
+  std::string class_names_file;
   std::string at_from;
   std::shared_ptr<const Document> at_from_report;  ///< Read once, since it may be a pipe.
   std::optional<Share> shard;
@@ -72,6 +86,8 @@ struct Arguments {
   Synthetic synthetic;
   Index rows = 0;
   std::string scores_file, labels_file;
+
+  bool is(Commands some) const { return (bit & some) != 0; }
 
   /// Null if it was not given.
   const GivenOption* find(std::string_view name) const;

@@ -108,7 +108,7 @@ std::span<const Command> command_table() {
        " --score logits.npy --label y.npy --logits --top-k 5"},
       {"multilabel", command::multilabel, "Evaluate K truths and K scores a row",
        " --score scores.npy --label truths.csv --at best-f1"},
-      {"compare", command::compare, "Test whether models of two classes differ, on the same rows",
+      {"compare", command::comparing, "Rank models on the same rows, and test whether they differ",
        " predictions.csv --score old --score new --label click"},
       {"merge", command::merge, "Combine saved summaries into one report",
        " shards/*.sweep --at best-f1 -o report.json"},

@@ -17,6 +17,7 @@
 #include "report/outline.hpp"
 #include "report/render/escape.hpp"
 #include "schema/errors.hpp"
+#include "schema/figure.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -62,7 +63,9 @@ class Job {
     }();
     stopwatch_.lap("compute");
     progress_.begin("writing");
-    if (report) write_tables(*report);
+    if constexpr (!std::is_same_v<TaskEvaluator, MulticlassCompareEvaluator>) {
+      if (report) write_tables(*report);
+    }
     const CurveData curves = report && outputs_.wants_plots() ? curve_data_of(evaluator_, *report) : CurveData();
     if (OutputFile* file = outputs_.file(arguments_.output.save)) engine.save(*file, shards);
     stopwatch_.lap("write");
@@ -96,6 +99,7 @@ class Job {
   std::vector<std::string> files_read() const {
     std::vector<std::string> files = inputs_;
     if (!arguments_.at_from.empty()) files.push_back(arguments_.at_from);
+    if (!arguments_.class_names_file.empty()) files.push_back(arguments_.class_names_file);
     return files;
   }
 
@@ -151,6 +155,13 @@ class Job {
       }
     }
     if constexpr (std::is_same_v<TaskEvaluator, MulticlassEvaluator>) {
+      const std::string extension = extension_of(output.group_table);
+      const auto groups = [&](const MulticlassGroupSink& sink) {
+        group_table(evaluator_, extension == ".csv" ? without_formulas(sink) : sink);
+      };
+      if (!output.group_table.empty())
+        leads_ ? write_group_table(*outputs_.file(output.group_table), extension, groups)
+               : groups([](auto /*rows*/) {});
       if (OutputFile* file = outputs_.file(output.matrix)) {
         MulticlassFigures matrix;
         matrix.classes = without_formulas(report.classes);
@@ -203,6 +214,7 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
     if (speaks) say("the labels are one-hot, so taking their second column for class 1");
     return evaluate_rows<TaskEvaluator, TaskOptions>(again, communicator);
   }
+  if (speaks) std::ranges::for_each(arguments.data.models.notes, say);
   if (speaks) std::ranges::for_each(dataset.notes(), say);
   auto options = arguments.options_for<TaskOptions>();
   options.crosses = feed.crosses();
@@ -242,6 +254,24 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
   return evaluate_rows<TaskEvaluator, TaskOptions>(again, communicator);
 }
 
+/// The readers and the evaluator send data of many classes to `multiclass`, which takes only one model.
+ExitStatus compare_two_classes(const Arguments& arguments, Communicator* communicator) {
+  try {
+    return evaluate_rows<CompareEvaluator, CompareOptions>(arguments, communicator);
+  } catch (const InputError& error) {
+    const std::string_view text = error.what(), problem = text.substr(0, text.find('\n'));
+    const bool has_many_columns = problem.ends_with("takes at most 2");
+    if (!has_many_columns && text.find("multiclass`", problem.size()) == std::string_view::npos) throw;
+    throw InputError(fmt::format(
+        "{}\nFor models of K classes, pass --task multiclass, with --score for a score for each class or --predicted "
+        "for predicted classes. {}",
+        problem,
+        error.code() == ErrorCode::unclear_positive ? "For the scores of one class against the rest, name it with "
+                                                      "--positive, or drop a label with --ignore-label."
+                                                    : "For two, give each model one score a row, as in FILE:2."));
+  }
+}
+
 template <class TaskEvaluator, class TaskOptions>
 ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicator,
                            const std::vector<std::string>& paths, Commands task) {
@@ -268,6 +298,10 @@ ExitStatus merge(const Arguments& arguments, Communicator* communicator) {
   const std::string task = SummaryHead::read(paths.front()).settings.task;
   if (task == "multiclass")
     return merge_summaries<MulticlassEvaluator, MulticlassOptions>(arguments, communicator, paths, command::multiclass);
+  if (task == multiclass_compare_task) {
+    return merge_summaries<MulticlassCompareEvaluator, MulticlassCompareOptions>(arguments, communicator, paths,
+                                                                                 command::compare_classes);
+  }
   if (task == "multilabel")
     return merge_summaries<MultilabelEvaluator, MultilabelOptions>(arguments, communicator, paths, command::multilabel);
   return merge_summaries<BinaryEvaluator, BinaryOptions>(arguments, communicator, paths, command::binary);
@@ -285,7 +319,9 @@ ExitStatus run_evaluation(Arguments arguments, Communicator* communicator) {
     share_node(*communicator, arguments.options);
   }
   if (arguments.command == "binary") return evaluate_rows<BinaryEvaluator, BinaryOptions>(arguments, communicator);
-  if (arguments.command == "compare") return evaluate_rows<CompareEvaluator, CompareOptions>(arguments, communicator);
+  if (arguments.is(command::compare)) return compare_two_classes(arguments, communicator);
+  if (arguments.is(command::compare_classes))
+    return evaluate_rows<MulticlassCompareEvaluator, MulticlassCompareOptions>(arguments, communicator);
   if (arguments.command == "multiclass")
     return evaluate_rows<MulticlassEvaluator, MulticlassOptions>(arguments, communicator);
   if (arguments.command == "multilabel")

@@ -19,44 +19,42 @@
 namespace scoresweep::detail {
 namespace {
 
-/// The name and the scores of [NAME=]SCORE. A path may itself hold an equals sign, as Hive's do.
-std::pair<std::string, std::string> split_model(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  const bool is_path = text.find_first_of("/:") < equals || !find_files(text.substr(0, text.rfind(':'))).empty();
-  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size() || is_path) return {text, text};
-  return {text.substr(0, equals), text.substr(equals + 1)};
+constexpr const char* pixel_warning =
+    "The rows are the cells of arrays. If they are pixels, they are not independent, and the intervals are far too "
+    "narrow: with a file for each image, pass --cluster @file.";
+
+Request predicted_request(const std::string& spec) {
+  return {.flag = "--predicted",
+          .spec = spec,
+          .kind = Kind::text,
+          .usual_names = {"predicted", "prediction", "pred", "y_pred", "pred_label", "predicted_label", "guess"}};
 }
 
 std::vector<Request> requests_of(const Arguments& arguments) {
   const DataArguments& data = arguments.data;
-  const bool binary = arguments.command == "binary", compares = arguments.command == "compare";
-  if (compares && data.models.size() < 2)
-    throw InputError("compare needs two or more models\nGive --score once for each, as in --score old --score new.");
+  const bool binary = arguments.is(command::binary), compares = arguments.is(command::comparing);
   if (!compares && data.files.empty() && data.score.empty() && data.predicted.empty()) {
     throw InputError(
         fmt::format("there is no data\nGive a table, or --score FILE and --label FILE. See `scoresweep {} --help`.",
                     arguments.command));
   }
   std::vector<Request> requests;
-  requests.reserve(data.models.size());
-  for (const std::string& model : data.models)
-    requests.push_back(data.predicting_models.empty()
-                           ? Request{"--score", split_model(model).second, Kind::number, Arity::one_or_two}
-                           : Request{"--predicted", split_model(model).second, Kind::text});
+  const Arity of_scores = arguments.is(command::two_classes) ? Arity::one_or_two : Arity::many;
+  requests.reserve(data.models.all.size());
+  for (const ModelSource& model : data.models.all) {
+    requests.push_back(data.models.are_predictions ? predicted_request(model.spec)
+                                                   : Request{"--score", model.spec, Kind::number, of_scores});
+  }
   const bool guesses_predictions = arguments.command == "multiclass" && data.score.empty();
   if (!data.score.empty() || (data.predicted.empty() && !guesses_predictions && !compares)) {
-    requests.push_back({"--score", data.score, Kind::number, binary ? Arity::one_or_two : Arity::many, {}});
+    requests.push_back({"--score", data.score, Kind::number, of_scores});
     if (binary) {
       requests.back().usual_names = {"score",  "scores",      "y_score", "y_scores", "prob", "probs",
                                      "proba",  "probability", "y_prob",  "y_proba",  "p",    "logit",
                                      "logits", "prediction",  "pred",    "y_pred"};
     }
   }
-  const Request predicted{"--predicted",
-                          data.predicted,
-                          Kind::text,
-                          Arity::one,
-                          {"predicted", "prediction", "pred", "y_pred", "pred_label", "predicted_label", "guess"}};
+  const Request predicted = predicted_request(data.predicted);
   if (requests.empty()) requests.push_back(predicted);
   if (!data.label.empty() || (data.positives.empty() && data.negatives.empty())) {
     requests.push_back(label_request(arguments));
@@ -78,8 +76,11 @@ std::vector<Request> requests_of(const Arguments& arguments) {
 
 TableOptions table_options(const Arguments& arguments) {
   TableOptions options = for_job(arguments.data.reading, arguments.options);
+  // Models that have a file each hold a block each.
+  if (const Index pairs = std::ssize(arguments.data.models.all) / 2; pairs > 1 && arguments.data.files.empty())
+    options.block_bytes = std::max<Index>(options.block_bytes / pairs, 1 << 12);
   options.whole_images = arguments.options.aupro.has_value();
-  options.negative = arguments.options.negative.value_or(options.negative);
+  options.negative = arguments.options.negative.value_or("");
   return options;
 }
 
@@ -103,15 +104,19 @@ Feed::Feed(const Arguments& arguments)
       warnings_(dataset_.warnings()) {
   require_two_passes_possible(arguments, dataset_);
   for (const char* flag : {"--label", "--predicted"}) {
-    if (const auto request = find(flag)) class_columns_.push_back({*request});
+    for (std::size_t request = 0; request < requests_.size(); ++request) {
+      if (requests_[request].flag == flag) class_columns_.push_back({request});
+    }
   }
   look_at_first_rows();
+  doubt_scores_of_models();
 }
 
 void Feed::look_at_first_rows() {
-  const bool two_classes = arguments_.command == "binary" || arguments_.command == "compare";
+  const bool two_classes = arguments_.is(command::two_classes);
   const std::optional<std::size_t> label = find("--label");
   const std::vector<Index> shape = label ? dataset_.facts(*label).row_shape : std::vector<Index>{};
+  if (arguments_.is(command::one_of_k) && shape.size() > 1 && !find("--cluster")) warnings_.emplace_back(pixel_warning);
   const bool guessed = two_classes && !dataset_.facts(0).score_like.empty() && names_of("--score").size() == 1;
   const auto enumerates = [&](const ClassColumn& column) { return dataset_.facts(column.request).traits.enumerates; };
   // Looking costs a block, and pairing by id the whole join, which a shard does for its own rows alone.
@@ -131,9 +136,21 @@ void Feed::look_at_first_rows() {
         "The labels seem to be one-hot, and each of their cells counts as a row. For K classes, use `scoresweep "
         "multiclass`.");
   } else if (!find("--cluster")) {
-    warnings_.emplace_back(
-        "The rows are the cells of arrays. If they are pixels, they are not independent, and the intervals are far too "
-        "narrow: with a file for each image, pass --cluster @file.");
+    warnings_.emplace_back(pixel_warning);
+  }
+}
+
+/// Without a positive or a negative label, the evaluator refuses more than two classes.
+void Feed::doubt_scores_of_models() {
+  const BinaryOptions& options = arguments_.options;
+  if (!arguments_.is(command::compare) || !find("--score") || !find("--label") ||
+      !(options.positive || options.negative))
+    return;
+  const Views first = dataset_.peek();
+  for (std::size_t model = 0; model < models() && !first.empty(); ++model) {
+    const auto warning = doubt_class_predictions(arguments_.data.models.all[model].name, first[model].values,
+                                                 view(first, "--label").values, options);
+    if (warning) return warnings_.push_back(*warning);
   }
 }
 
@@ -142,7 +159,7 @@ void Feed::prepare(Views& views) {
     ArrayView& values = views[column.request].values;
     if (column.means_numbers) values = {values.data, values.size, values.type};
     // An evaluator keeps two spellings of a text column apart, but in CSV they are more likely one number.
-    if (arguments_.command != "multiclass" || classes_.size() > 0 || dataset_.facts(column.request).traits.typed)
+    if (!arguments_.is(command::one_of_k) || classes_.size() > 0 || dataset_.facts(column.request).traits.typed)
       continue;
     column.names.clear();
     const std::vector<bool> used = names_in_use(values);
@@ -201,8 +218,8 @@ bool Feed::has_lists() const {
 }
 
 /// Columns pair by position. With --classes, or with truths that have no names, another order may be meant.
-void Feed::check_order() {
-  const std::vector<std::string>&scores = names_of("--score"), &truths = names_of("--label");
+void Feed::check_order(const std::vector<std::string>& scores) {
+  const std::vector<std::string>& truths = names_of("--label");
   const std::size_t earlier = warnings_.size();
   const auto doubt = [&](const char* what, const std::vector<std::string>& names) {
     if (!are_in_two_orders(scores, names)) return;
@@ -221,14 +238,32 @@ void Feed::check_order() {
 }
 
 std::vector<std::string> Feed::classes() {
-  const std::vector<std::string>&scores = names_of("--score"), &truths = names_of("--label");
+  std::vector<std::string> classes = classes_of_scores(0);
+  const auto or_numbers = [&](const NameList& names, std::size_t model) {
+    return names.empty() ? column_numbers(dataset_.column_names(model).size()) : names;
+  };
+  for (std::size_t model = 1; model < models() && find("--score"); ++model) {
+    const NameList ours = or_numbers(classes, 0), theirs = or_numbers(classes_of_scores(model), model);
+    if (ours == theirs || ours.size() != theirs.size()) continue;  // the evaluator refuses another width
+    throw InputError(fmt::format(
+        "the score columns of {} are for the classes {}, but those of {} are for {}\nList each model's columns in one "
+        "order, as in --score NAME=a,b,c. To pair them by position, pass --classes.",
+        clipped(model_names().front()), listed(ours), clipped(model_names()[model]), listed(theirs)));
+  }
+  for (const std::string& name : classes) classes_.add(canonical_label(name));
+  return classes;
+}
+
+std::vector<std::string> Feed::classes_of_scores(std::size_t request) {
+  const std::vector<std::string> scores = find("--score") ? dataset_.column_names(request) : NameList();
+  const std::vector<std::string>& truths = names_of("--label");
   Views first = are_named(scores) || has_lists() ? dataset_.peek() : Views();
   if (!first.empty() && class_columns_.front().means_numbers) first[class_columns_.front().request].values.names = {};
-  if (const auto id = id_column(scores, view(first, "--score"))) {
+  if (const auto id = id_column(scores, first.empty() ? MatrixView{} : first[request])) {
     throw InputError(fmt::format(
         "{}: column '{}' seems to hold ids, not the scores of a class\nPair the rows by it with --id, or name the "
         "score columns without it.",
-        dataset_.locate(0, -1), *id));
+        dataset_.locate(request, -1), *id));
   }
   std::optional<LabelLists> lists;
   if (has_lists()) {
@@ -237,7 +272,7 @@ std::vector<std::string> Feed::classes() {
       std::ranges::for_each(naming, [&](const std::string& name) { whole_names.add(name); });
     lists_are_truths_ = lists.emplace(view(first, "--label").values, whole_names).are_truths(std::ssize(scores));
   }
-  check_order();
+  check_order(scores);
 
   std::vector<std::string> classes = arguments_.words_for("classes");
   if (classes.empty() && arguments_.command == "multilabel" && (!lists || lists_are_truths_)) {
@@ -249,14 +284,12 @@ std::vector<std::string> Feed::classes() {
     const ArrayView labels = lists ? ArrayView(lists->labels, lists->names) : view(first, "--label").values;
     classes = classes_by_labels(scores, labels_in(labels), arguments_.options.ignore_label);
   }
-  for (const std::string& name : classes) classes_.add(canonical_label(name));
   return classes;
 }
 
 std::vector<std::string> Feed::model_names() const {
-  std::vector<std::string> names(arguments_.data.models.size());
-  std::ranges::transform(arguments_.data.models, names.begin(),
-                         [](const std::string& model) { return split_model(model).first; });
+  std::vector<std::string> names(models());
+  std::ranges::transform(arguments_.data.models.all, names.begin(), &ModelSource::name);
   return names;
 }
 
@@ -290,7 +323,8 @@ void Feed::for_each_batch(Evaluator<TaskOptions, Batch, Figures>& evaluator, Pro
   const WorkerScope workers;
   for (Views views = dataset_.next(); !views.empty(); views = dataset_.next()) {
     prepare(views);
-    BatchBase base{.weights = view(views, "--weight").values, .rows_filtered = 0};
+    const auto [height, width] = dataset_.image_shape();
+    BatchBase base{.weights = view(views, "--weight").values, .rows_filtered = 0, .height = height, .width = width};
     for (const std::size_t request : slices_.requests) base.by.push_back(views[request].values);
     update(base, [&](const char* flag) { return view(views, flag); }, views);
     progress.advance(views.front().values.size / views.front().columns, dataset_.progress());
@@ -310,7 +344,7 @@ void Feed::run(BinaryEvaluator& evaluator, Progress& progress) {
 }
 
 void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
-  std::vector<int> columns(arguments_.data.models.size());
+  std::vector<int> columns(models());
   for (std::size_t model = 0; model < columns.size(); ++model) columns[model] = positive_column(model);
   std::vector<Bytes> storage(columns.size());
   for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& views) {
@@ -324,7 +358,16 @@ void Feed::run(CompareEvaluator& evaluator, Progress& progress) {
                        of("--negatives").values,
                        of("--group").values,
                        of("--cluster").values};
-    if (find("--predicted")) std::swap(batch.scores, batch.predicted);
+    if (arguments_.data.models.are_predictions) std::swap(batch.scores, batch.predicted);
+    evaluator.update(batch);
+  });
+}
+
+void Feed::run(MulticlassCompareEvaluator& evaluator, Progress& progress) {
+  for_each_batch(evaluator, progress, [&](const BatchBase& base, auto of, const Views& views) {
+    MulticlassCompareBatch batch{base, of("--label").values, {}, {}, of("--cluster").values};
+    for (const MatrixView& model : std::span(views).first(models()))
+      arguments_.data.models.are_predictions ? batch.predicted.push_back(model.values) : batch.scores.push_back(model);
     evaluator.update(batch);
   });
 }
@@ -355,8 +398,8 @@ void Feed::run(MultilabelEvaluator& evaluator, Progress& progress) {
 InputError Feed::located(const InputError& error) const {
   if (error.field().empty() || error.code() == ErrorCode::bad_option) return error;
   std::size_t request = find(error.code() == ErrorCode::mixed_case ? "--label" : spelled(error.field())).value_or(0);
-  for (std::size_t model = 1; model < arguments_.data.models.size(); ++model) {
-    if (error.field() == scores_field(model)) request = model;
+  for (std::size_t model = 1; model < models(); ++model) {
+    if (error.field() == scores_field(model) || error.field() == fmt::format("predicted[{}]", model)) request = model;
   }
   for (std::size_t array = 1; array < slices_.requests.size(); ++array) {
     if (error.field() == fmt::format("by[{}]", array)) request = slices_.requests[array];

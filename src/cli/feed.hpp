@@ -39,6 +39,7 @@ class Feed {
   /// Reads every row into `evaluator`.
   void run(BinaryEvaluator& evaluator, Progress& progress);
   void run(CompareEvaluator& evaluator, Progress& progress);
+  void run(MulticlassCompareEvaluator& evaluator, Progress& progress);
   void run(MulticlassEvaluator& evaluator, Progress& progress);
   void run(MultilabelEvaluator& evaluator, Progress& progress);
 
@@ -59,7 +60,10 @@ class Feed {
   /// Some names of a block may occur only in the rows that were left out.
   std::vector<bool> names_in_use(const ArrayView& text) const;
   bool has_lists() const;
-  void check_order();
+  void check_order(const std::vector<std::string>& scores);
+  void doubt_scores_of_models();
+  std::vector<std::string> classes_of_scores(std::size_t request);
+  std::size_t models() const { return arguments_.data.models.all.size(); }
   /// Of a request with a score for each of two classes; -1 if it has one score.
   int positive_column(std::size_t request);
   ArrayView scores_of(const Views& views, std::size_t request, int column, Bytes& storage) const;

@@ -37,6 +37,22 @@ void refuse_guessed_predictions(const ColumnFacts& facts, const std::string& col
                   clipped(column), listed(facts.score_like), clipped(column)));
 }
 
+std::optional<std::string> doubt_class_predictions(const std::string& model, const ArrayView& scores,
+                                                   const ArrayView& labels, const BinaryOptions& options) {
+  const NameList classes = labels_in(labels), values = labels_in(scores);
+  const auto is_class = [&](const std::string& value) { return std::ranges::binary_search(classes, value); };
+  // Most of them are enough, since a rare class may be predicted before it occurs.
+  const auto shared = std::ranges::count_if(values, is_class);
+  if (shared < 3 || 2 * shared <= std::ssize(values)) return std::nullopt;
+  const std::string problem = fmt::format("scores of {} seem to be predicted classes", clipped(model));
+  constexpr const char* remedy = "To compare those, pass --task multiclass, with --predicted in place of --score.";
+  const auto [lowest, highest] = std::ranges::minmax(values, label_less);
+  const std::string positive = canonical_label(options.positive.value_or(highest));
+  if (options.negative || !(options.lower_is_positive ? label_less(lowest, positive) : label_less(positive, highest)))
+    return fmt::format("The {}, whose AUC has a meaning only if they are ordered. {}", problem, remedy);
+  throw InputError(fmt::format("the {}, whose AUC would mean nothing\n{}", problem, remedy));
+}
+
 bool means_numbers(const ArrayView& labels, const ArrayView& other, const std::vector<std::string>& score_columns,
                    const Arguments& arguments) {
   NameList names(labels.names.begin(), labels.names.end());
@@ -48,7 +64,7 @@ bool means_numbers(const ArrayView& labels, const ArrayView& other, const std::v
     if (!words.empty())
       return std::ranges::none_of(words, is_name) && parse_double(words.front().substr(0, words.front().find(',')));
   }
-  if (arguments.command == "multiclass") {
+  if (arguments.is(command::one_of_k)) {
     const auto are_named_here = [&](const NameList& naming) { return std::ranges::any_of(naming, is_name); };
     return score_columns.size() > 1 && std::ranges::none_of(class_namings(score_columns), are_named_here);
   }

@@ -21,10 +21,15 @@ namespace command {
 inline constexpr Commands binary = 1U << 0, multiclass = 1U << 1, multilabel = 1U << 2, compare = 1U << 3,
                           merge = 1U << 4, confusion = 1U << 5, binomial = 1U << 6, logistic = 1U << 7,
                           history = 1U << 8, devices = 1U << 9, selftest = 1U << 10, generate = 1U << 11;
+inline constexpr Commands compare_classes = 1U
+                                            << 12;  ///< `compare --task multiclass`. Plain `compare` is of two classes.
+inline constexpr Commands comparing = compare | compare_classes;
+inline constexpr Commands one_of_k = multiclass | compare_classes;
 inline constexpr Commands two_classes = binary | compare;
-inline constexpr Commands many_classes = multiclass | multilabel;
+inline constexpr Commands many_classes = one_of_k | multilabel;
 inline constexpr Commands evaluators = two_classes | many_classes;
-inline constexpr Commands ranking = evaluators | merge;     ///< Those that report on scores.
+inline constexpr Commands ranking = evaluators | merge;  ///< Those that report on scores.
+inline constexpr Commands with_curves = ranking & ~compare_classes;
 inline constexpr Commands reading = evaluators | logistic;  ///< Those that read labelled rows.
 inline constexpr Commands reporting = ranking | confusion | binomial | logistic | history;
 }  // namespace command

@@ -56,7 +56,7 @@ std::span<const Option> option_table() {
       {.member = MEMBER(negative), .commands = command::two_classes, .heading = Heading::data, .shape = "V",
        .help = "The negative label; all others are positive", .meaning = Meaning::label, .saved = command::two_classes,
        .must_agree = true},
-      {.member = MEMBER(class_names), .commands = command::multiclass | command::compare | command::merge,
+      {.member = MEMBER(class_names), .commands = command::one_of_k | command::merge,
        .heading = Heading::data, .shape = "A,B,...|FILE",
        .help = "Names for the integer classes from 0, or a file with a name on each line", .values = Values::commas,
        .meaning = Meaning::label, .saved = command::multiclass},
@@ -77,8 +77,8 @@ std::span<const Option> option_table() {
        .saved = command::many_classes, .must_agree = true},
       {.member = MEMBER(names), .values = Values::repeated, .saved = command::compare, .must_agree = true,
        .is_keyword = false},
-      {.member = MEMBER(baseline), .commands = command::compare, .heading = Heading::data, .shape = "NAME",
-       .help = "Compare only the pairs that include this model", .meaning = Meaning::label},
+      {.member = MEMBER(baseline), .commands = command::comparing | command::merge, .heading = Heading::data,
+       .shape = "NAME", .help = "List only the pairs that include this model", .meaning = Meaning::label},
       {.member = MEMBER(features), .commands = command::logistic, .heading = Heading::data, .shape = "A,B,...",
        .help = "The columns that explain the label. Those that hold words are categories", .values = Values::commas,
        .is_keyword = false},
@@ -103,7 +103,7 @@ std::span<const Option> option_table() {
        .meaning = Meaning::label},
       {.member = MEMBER(bins), .commands = command::ranking, .heading = Heading::figures, .shape = "N",
        .help = "Calibration bins; 10 by default", .bounds = {1, 1000}, .saved = command::multiclass},
-      {.member = MEMBER(binning), .commands = command::ranking, .heading = Heading::figures, .shape = "width|mass",
+      {.member = MEMBER(binning), .commands = command::with_curves, .heading = Heading::figures, .shape = "width|mass",
        .help = "Calibration bins of equal width (the default), or with equal shares of the rows",
        .saved = command::multiclass},
       {.member = MEMBER(only), .commands = command::ranking, .heading = Heading::figures, .shape = "FAMILY,...",
@@ -111,12 +111,13 @@ std::span<const Option> option_table() {
        .saved = command::many_classes},
       {.member = MEMBER(at), .commands = command::two_classes | command::multilabel | command::merge,
        .heading = Heading::figures, .shape = "RULE",
-       .help = "Report the rates at the threshold that RULE chooses: threshold=T, max-fpr=X, min-specificity=X, min-recall=X, "
-               "min-precision=X, top=K, top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, best-youden or best-mcc. Repeatable "
-       "for two classes", .values = Values::repeated, .saved = command::multilabel},
+       .help = "Report the rates at the threshold that RULE chooses: threshold=T, max-fpr=X, min-specificity=X, "
+               "min-recall=X, min-precision=X, top=K, top=P%, cost=FP:FN, dcf=P:MISS:FALSE, best-f1, best-fbeta, "
+               "best-youden or best-mcc. Repeatable for two classes",
+       .values = Values::repeated, .saved = command::multilabel},
       {.member = MEMBER(partial_auc), .commands = command::two_classes | command::merge, .heading = Heading::figures,
        .shape = "MAX_FPR", .help = "Add the ROC area up to this false positive rate", .bounds = {1e-30, 1}},
-      {.member = MEMBER(top_k), .commands = command::two_classes | command::multiclass | command::merge,
+      {.member = MEMBER(top_k), .commands = command::two_classes | command::one_of_k | command::merge,
        .heading = Heading::figures, .shape = "K",
        .help = "For many classes, add the share of rows whose class is among the first K. For two, add NDCG, recall, "
                "precision and hit rate in the first K rows of each group, and MRR. Repeatable",

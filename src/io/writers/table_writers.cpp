@@ -146,6 +146,29 @@ std::vector<std::string> output_extensions(bool texts_are_known) {
   return extensions;
 }
 
+/// The first of the `columns` is the group's name.
+template <class Group, std::size_t size, class Produce>
+void write_groups(File& file, const GroupFormat& format, const std::array<Figure<Group>, size>& columns,
+                  const Produce& produce) {
+  const auto figures = std::span(columns).subspan(1);
+  OutputSchema schema{{"group"}};
+  for (const Figure<Group>& figure : figures) schema.numbers.emplace_back(figure.key);
+  std::vector<Number> numbers(figures.size());
+  if (!format.models.empty()) schema.texts = {"model", "group"};
+  const std::unique_ptr<RowWriter> writer = output_format(format.extension).open(file, schema);
+  for (Index model = 0; model < format.tables(); ++model) {
+    produce(model, [&](std::span<const Group> groups) {
+      for (const Group& one : groups) {
+        const std::array<std::string_view, 2> texts{format.models.empty() ? std::string_view() : format.models[model],
+                                                    one.group};
+        std::ranges::transform(figures, numbers.begin(), [&](const auto& figure) { return figure.number_in(one); });
+        writer->write(std::span(texts).last(schema.texts.size()), numbers);
+      }
+    });
+  }
+  writer->finish();
+}
+
 }  // namespace
 
 std::vector<std::string> curve_extensions() { return output_extensions(true); }
@@ -173,23 +196,12 @@ void write_curves(File& file, const CurveFormat& format, const std::function<voi
 }
 
 void write_group_table(File& file, const GroupFormat& format, const GroupSource& produce) {
-  const auto figures = std::span(group_figures).subspan(1);
-  OutputSchema schema{{"group"}};
-  for (const Figure<GroupFigures>& figure : figures) schema.numbers.emplace_back(figure.key);
-  std::vector<Number> numbers(figures.size());
-  if (!format.models.empty()) schema.texts = {"model", "group"};
-  const std::unique_ptr<RowWriter> writer = output_format(format.extension).open(file, schema);
-  for (Index model = 0; model < format.tables(); ++model) {
-    produce(model, [&](std::span<const GroupFigures> groups) {
-      for (const GroupFigures& one : groups) {
-        const std::array<std::string_view, 2> texts{format.models.empty() ? std::string_view() : format.models[model],
-                                                    one.group};
-        std::ranges::transform(figures, numbers.begin(), [&](const auto& figure) { return figure.number_in(one); });
-        writer->write(std::span(texts).last(schema.texts.size()), numbers);
-      }
-    });
-  }
-  writer->finish();
+  write_groups(file, format, group_figures, produce);
+}
+
+void write_group_table(File& file, const std::string& extension,
+                       const std::function<void(const MulticlassGroupSink&)>& produce) {
+  write_groups(file, {extension}, multiclass_group_figures, [&](Index /*model*/, const auto& sink) { produce(sink); });
 }
 
 void write_whole_table(File& file, const std::string& extension, const WholeTable& table) {

@@ -6,6 +6,7 @@
 
 #include "engine/store/file.hpp"
 #include "scoresweep/binary.hpp"
+#include "scoresweep/multiclass.hpp"
 
 namespace scoresweep::detail {
 
@@ -35,6 +36,8 @@ using GroupSource = std::function<void(Index model, const GroupSink&)>;
 /// Writes what `produce` gives its sink.
 void write_curves(File& file, const CurveFormat& format, const std::function<void(const CurveSink&)>& produce);
 void write_group_table(File& file, const GroupFormat& format, const GroupSource& produce);
+void write_group_table(File& file, const std::string& extension,
+                       const std::function<void(const MulticlassGroupSink&)>& produce);
 
 /// A table that is held whole. It has at least one column of each kind, and all have one length.
 struct WholeTable {

@@ -8,7 +8,9 @@ namespace scoresweep::detail::visual {
 
 /// Whether the models are of K classes; or of two, and gave hard predictions.
 inline bool compares_classes(Node report) { return task_of(report) == multiclass_compare_task; }
-inline bool compares_predictions(Node report) { return report["models/0/operating_points/0/rule"].text() == "predicted"; }
+inline bool compares_predictions(Node report) {
+  return report["models/0/operating_points/0/rule"].text() == "predicted";
+}
 
 /// Whether a report speaks of changes, and not of pairs. Changes are judged by ROC AUC, which predictions lack.
 inline bool has_baseline(Node report) { return report["changes"].size() > 0 && !compares_predictions(report); }

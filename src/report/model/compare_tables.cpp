@@ -42,11 +42,10 @@ void add_pairs(TableBuilder& tables, Node report) {
 /// Text has each slice's models and verdict. The other forms have one table, with a row for each pair in each slice.
 void add_slices_of_pairs(TableBuilder& tables, Node report) {
   const std::string figure = leading_figure(report), p = leading_test(report);
-  TableBuilder::List list{
-      .title = "Slices",
-      .columns = terms_of({"a", "b", figure + "_difference", p, p + "_holm"}),
-      .rank = p,
-      .owner_columns = terms_of({"by", "value"})};
+  TableBuilder::List list{.title = "Slices",
+                          .columns = terms_of({"a", "b", figure + "_difference", p, p + "_holm"}),
+                          .rank = p,
+                          .owner_columns = terms_of({"by", "value"})};
   for (const Node slice : report["slices"].items()) {
     const std::string by = abridged(slice["by"].text()), value = abridged(slice["value"].text());
     const std::string title = joined({"Where", by, "is", value + ':', count_text(slice["rows"].number()), "rows"}, " ");
@@ -141,8 +140,9 @@ void add_compare_tables(TableBuilder& tables, Node report) {
 
   const std::vector<Node> models = models_best_first(report);
   add_ranking_by_k(tables, models);
-  const Terms at_first = terms_of(
-      {"rule", "threshold", "tp", "fp", "fn", "tn", "recall", "fpr", "precision", "f1", "mcc", "dcf"}, "operating_points/0/");
+  const Terms at_first =
+      terms_of({"rule", "threshold", "tp", "fp", "fn", "tn", "recall", "fpr", "precision", "f1", "mcc", "dcf"},
+               "operating_points/0/");
   if (report["models/0/operating_points"].size() > 0)
     tables.add(tables.list({"At the first operating point", models, terms_of({"name"}) + at_first}));
 

@@ -35,7 +35,9 @@ std::string leading_figure(Node report) {
   return compares_predictions(report) ? "operating_points/0/accuracy" : "roc_auc";
 }
 
-std::string leading_test(Node report) { return leading_figure(report) == "roc_auc" ? "delong_p_value" : "mcnemar_p_value"; }
+std::string leading_test(Node report) {
+  return leading_figure(report) == "roc_auc" ? "delong_p_value" : "mcnemar_p_value";
+}
 
 bool leaderboard_leads(Node report) { return report["models"].size() > 2 && !has_baseline(report); }
 
@@ -64,11 +66,11 @@ Wins wins_of(Node report, std::size_t most_models) {
             .note = std::string("A win is a Holm-corrected p-value of at most 0.05 in ") +
                     (test == "delong_p_value" ? "DeLong's" : "McNemar's") + " test."};
   if (size < all) wins.note += " These are the best " + count_text(size) + " of " + count_text(all) + " models.";
-  for (std::size_t place = 0; place < size; ++place) wins.names.push_back(report["leaderboard"].at(place)["name"].text());
+  for (std::size_t place = 0; place < size; ++place)
+    wins.names.push_back(report["leaderboard"].at(place)["name"].text());
 
   std::vector<double> p_values;
-  for (const Node pair : report["pairs"].items())
-    p_values.push_back(pair[test].number());
+  for (const Node pair : report["pairs"].items()) p_values.push_back(pair[test].number());
   p_values = holm_corrected(p_values);
   const auto places = places_of_pairs(report);
   for (std::size_t pair = 0; pair < places.size(); ++pair) {

@@ -62,13 +62,16 @@ void add_leaderboard(TableBuilder& tables, Node report) {
   const Wins wins = tables.form() == in_text ? wins_of(report) : wins_of(report, most_win_columns);
   const std::size_t size = wins.names.size(), block = size > most_win_columns ? wins_in_a_block : 1;
   FigureTable grid{.title = "Who beats whom",
-                   .note = "Columns are the same models, by place. W: the row's model wins. L: it loses. A dot: the "
-                           "difference may be chance. " + wins.note,
+                   .note =
+                       "Columns are the same models, by place. W: the row's model wins. L: it loses. A dot: the "
+                       "difference may be chance. " +
+                       wins.note,
                    .head = {"Place", "Name"},
                    .leads = leaderboard_leads(report)};
   for (std::size_t place = 0; place < size; ++place) {
     if (place % block == 0) grid.head.emplace_back(count_text(place + 1));
-    Row& row = grid.rows.emplace_back(Row{count_text(place + 1), abridged(wins.names[place], longest_name_beside_wins)});
+    Row& row =
+        grid.rows.emplace_back(Row{count_text(place + 1), abridged(wins.names[place], longest_name_beside_wins)});
     std::ranges::move(win_cells(wins, place, block), std::back_inserter(row));
   }
   grid.names = grid.head.size();

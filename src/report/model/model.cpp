@@ -142,7 +142,8 @@ std::vector<Headline> headlines_of(Node report) {
   if (task == "binary") {
     const Node point = first_point(report);
     const std::string rule = point["rule"].text();
-    add_headlines(all, report, {"roc_auc", "average_precision", "aupro", "group_score_roc_auc", "group_roc_auc_weighted"});
+    add_headlines(all, report,
+                  {"roc_auc", "average_precision", "aupro", "group_score_roc_auc", "group_roc_auc_weighted"});
     for (const Node costed : report["operating_points"].items()) {
       if (!costed["dcf"].defined()) continue;
       if (std::ranges::count(all, term_of("eer").label, &Headline::name) == 0) add_headlines(all, report, {"eer"});
@@ -173,7 +174,8 @@ std::vector<Headline> headlines_of(Node report) {
     add_headlines(all, report, {"accuracy"});
     if (const std::vector<std::string> ranks = report["top_k_accuracy"].keys(); !ranks.empty())
       add_headlines(all, report, {"top_k_accuracy/" + ranks.back()});
-    add_headlines(all, report, {"balanced_accuracy", "macro/f1", "mcc", "macro/roc_auc", "log_loss", "macro/jaccard", "kappa"});
+    add_headlines(all, report,
+                  {"balanced_accuracy", "macro/f1", "mcc", "macro/roc_auc", "log_loss", "macro/jaccard", "kappa"});
   } else {
     add_headlines(all, report, {"recall", "precision", "specificity", "accuracy", "balanced_accuracy", "mcc", "f1"});
   }

@@ -81,7 +81,8 @@ void add_binary(TableBuilder& tables, Node report) {
   tables.add(tables.list({"Calibration bins", report["calibration"].items(),
                           terms_of({"low", "high", "count", "mean_score", "positive_rate"})}));
   add_slices(tables, report,
-             terms_of({"positives", "roc_auc", "average_precision", "aupro", "group_score_roc_auc", "group_roc_auc_weighted", "log_loss"}) +
+             terms_of({"positives", "roc_auc", "average_precision", "aupro", "group_score_roc_auc",
+                       "group_roc_auc_weighted", "log_loss"}) +
                  terms_of({"recall", "fpr", "precision", "f1"}, "operating_points/0/"),
              report["roc_auc"].defined() ? "roc_auc" : "operating_points/0/f1");
   add_gaps(tables, report);
@@ -106,7 +107,8 @@ void add_averages(TableBuilder& tables, Node report) {
                    .columns = terms_of({"precision", "recall", "f1", "jaccard", "roc_auc", "average_precision"}),
                    .rate_intervals_in_text = true});
   prepend(table, {"Average"}, names);
-  if (!report["rule"].defined()) table.note += "In segmentation, macro Jaccard is mIoU, and balanced accuracy is mean accuracy.";
+  if (!report["rule"].defined())
+    table.note += "In segmentation, macro Jaccard is mIoU, and balanced accuracy is mean accuracy.";
   table.meanings.insert(table.meanings.begin(), kinds.begin(), kinds.end());
   tables.add(std::move(table), everywhere);
 }
@@ -135,9 +137,9 @@ void add_classes(TableBuilder& tables, Node report) {
   std::vector<std::string> ranks = report["top_k_accuracy"].keys();
   if (tables.form() != in_text) ranks.resize(std::min<std::size_t>(ranks.size(), 20));
   const Terms mean_iou = report["rule"].defined() ? Terms() : terms_of({"macro/jaccard"});
-  tables.add(tables.figures(
-      "Overall", report,
-      terms_in(Section::overall) + mean_iou + terms_of(ranks, "top_k_accuracy/") + terms_of({"macro", "weighted"}, "ovo/")));
+  tables.add(tables.figures("Overall", report,
+                            terms_in(Section::overall) + mean_iou + terms_of(ranks, "top_k_accuracy/") +
+                                terms_of({"macro", "weighted"}, "ovo/")));
   add_averages(tables, report);
   const std::vector<Node> classes = report["per_class"].items();
   tables.add(tables.list({report["rule"].defined() ? "Each label" : "Each class against the rest", classes,

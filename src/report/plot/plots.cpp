@@ -134,7 +134,8 @@ void add_differences(Plots& plots, Node report, const ComparedFigure& figure) {
                               (forest.rows.size() > 1 ? " Intervals are not corrected for the number of pairs." : "");
   const bool are_all = shown.note.empty();
   add_forest(plots, report, {figure.file, "Differences between the models", caption, figure.name}, forest,
-             are_all ? "largest" : "first", [&](const ForestRow& row) { return are_all ? -std::abs(row.estimate) : 0; });
+             are_all ? "largest" : "first",
+             [&](const ForestRow& row) { return are_all ? -std::abs(row.estimate) : 0; });
 }
 
 Forest forest_of_changes(Node report, const std::string& figure) {
@@ -188,7 +189,8 @@ void add_compare(Plots& plots, Node report, const Family& family) {
   add_ranking_plots(plots, family);
   const Term figure = term_of(leading_figure(report));
   Forest forest{figure.brief};
-  for (const Node model : models_best_first(report)) forest.rows.push_back(row_of(model["name"].text(), model, figure.path));
+  for (const Node model : models_best_first(report))
+    forest.rows.push_back(row_of(model["name"].text(), model, figure.path));
   add_forest(plots, report,
              {"models", figure.brief + " of each model",
               "These intervals may overlap even where the paired difference is clear, since the rows are shared."},

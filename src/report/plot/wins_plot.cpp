@@ -45,7 +45,8 @@ void add_wins_plot(Plots& plots, Node report) {
     const double centre = cell * (place + 0.5), baseline = top + centre + 4;
     // A band on every other five rows leads the eye across a large grid.
     if (place % 10 == 5 && size > 10)
-      canvas.boxes({{2, top + cell * place}}, {width - 4, cell * std::min<std::size_t>(5, size - place)}, Ink::grid, 0.5);
+      canvas.boxes({{2, top + cell * place}}, {width - 4, cell * std::min<std::size_t>(5, size - place)}, Ink::grid,
+                   0.5);
     canvas.text({left - 28, baseline}, elided_among(wins.names[place], wins.names, most_winner_width), {Anchor::end});
     canvas.text({left - 6, baseline}, count_text(place + 1), {Anchor::end, Ink::muted});
     canvas.text({left + centre, top - 8}, count_text(place + 1), {Anchor::middle, Ink::muted, cell < 20 ? 10.0 : 12.0});

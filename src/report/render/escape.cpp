@@ -35,6 +35,16 @@ bool looks_like_formula(std::string_view cell) {
   return first != std::string_view::npos && is_one_of(cell[first], "=+-@") && !parse_double(cell.substr(first));
 }
 
+template <class Group>
+std::function<void(std::span<const Group>)> renaming_groups(std::function<void(std::span<const Group>)> sink) {
+  return [sink = std::move(sink)](std::span<const Group> groups) {
+    if (std::ranges::none_of(groups, looks_like_formula, &Group::group)) return sink(groups);
+    std::vector<Group> renamed(groups.begin(), groups.end());
+    for (Group& one : renamed) one.group = without_formula(one.group);
+    sink(renamed);
+  };
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) { return without_controls(text, false); }
@@ -81,13 +91,7 @@ std::vector<std::string> without_formulas(std::vector<std::string> names) {
   return names;
 }
 
-GroupSink without_formulas(GroupSink sink) {
-  return [sink = std::move(sink)](std::span<const GroupFigures> groups) {
-    if (std::ranges::none_of(groups, looks_like_formula, &GroupFigures::group)) return sink(groups);
-    std::vector<GroupFigures> renamed(groups.begin(), groups.end());
-    for (GroupFigures& one : renamed) one.group = without_formula(one.group);
-    sink(renamed);
-  };
-}
+GroupSink without_formulas(GroupSink sink) { return renaming_groups(std::move(sink)); }
+MulticlassGroupSink without_formulas(MulticlassGroupSink sink) { return renaming_groups(std::move(sink)); }
 
 }  // namespace scoresweep::detail

@@ -7,6 +7,7 @@
 
 #include "platform/text.hpp"
 #include "scoresweep/binary.hpp"
+#include "scoresweep/multiclass.hpp"
 
 namespace scoresweep::detail {
 
@@ -29,5 +30,6 @@ std::string_view with_formula(std::string_view cell);
 std::vector<std::string> without_formulas(std::vector<std::string> names);
 /// A sink that passes groups on to `sink`, with such names.
 GroupSink without_formulas(GroupSink sink);
+MulticlassGroupSink without_formulas(MulticlassGroupSink sink);
 
 }  // namespace scoresweep::detail

@@ -78,8 +78,7 @@ std::string findings_html(const std::vector<Findings>& all) {
 
 std::string header_html(const ReportModel& model, const std::string& lead) {
   std::string html = "<header>" + element("h1", model.title) + element("p", subject_line(model), "subject") +
-                     advice_html(model.advice) + element("p", model.verdict, "verdict") +
-                     findings_html(model.findings);
+                     advice_html(model.advice) + element("p", model.verdict, "verdict") + findings_html(model.findings);
   if (!lead.empty()) html += "\n<div class=\"lead\">" + lead + "</div>";
   html += "\n<dl class=\"headlines\">\n";
   for (const auto& [name, value, interval, meaning, tone] : model.headlines) {
