@@ -111,6 +111,10 @@ class PageTest(ProgramTest):
                 MARKUP[0],
             ],
             [
+                *("compare", "--task", "multiclass", rows, "--label", "<u id=x>"),
+                *(f"--predicted={name}=guess" for name in ("<i >m", "a&b", "\x1b[31m|*c*")),
+            ],
+            [
                 *self.launch(MARKUP, rows_each=40),
                 *("--by", "country", "--title", " ".join(MARKUP), "--where", "country!=<u id=x>"),
                 *("--require", "slices[country=</script><i id=x>].rows>0"),

@@ -3,8 +3,9 @@
 import json
 import unittest
 
+from boards import BoardTest
 from browser import Browser, find_chromium
-from pages import ANIMALS, FRAUD, MARKUP, PageTest
+from pages import ANIMALS, FRAUD, MARKUP
 from support import BACKEND, sample
 
 COUNTS = "tp", "fp", "fn", "tn"
@@ -34,7 +35,7 @@ CUT_OFF = """[...document.querySelectorAll(".scroll")].filter((frame) => frame.s
 
 @unittest.skipUnless(find_chromium(), "there is no Chromium here")
 @unittest.skipUnless(BACKEND == "cpu", "the browser's tests run once, with the CPU's")
-class InChromium(PageTest):
+class InChromium(BoardTest):
     @classmethod
     def setUpClass(cls):
         cls.browser = Browser()
@@ -83,6 +84,22 @@ class InChromium(PageTest):
                 self.assertEqual(self.browser.evaluate(CUT_OFF), [])
                 self.assertEqual(self.browser.complaints(), [])
                 self.assertEqual(self.browser.requests(), [(self.folder / "report.html").as_uri()])
+
+    def test_a_leaderboard_leads_and_its_grid_can_be_read(self):
+        for write in self.four_runs, self.fifty_runs:
+            write()
+            board = self.report(*self.board("--top-k", 2, "-o", "report.html"))["leaderboard"]
+            for width in 1280, 400:
+                with self.subTest(models=len(board), width=width):
+                    self.browser.open(self.folder / "report.html", width=width, height=800)
+                    names = self.of(".lead td.name", "e.textContent")
+                    self.assertEqual(names, [standing["name"] for standing in board])
+                    self.assertLess(self.of(".lead tbody tr", "e.getBoundingClientRect().bottom")[0], 800)
+                    self.assertGreaterEqual(min(self.of(".lead svg text", "e.getBoundingClientRect().height")), 8)
+                    self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+                    self.assertEqual(self.browser.evaluate(CUT_OFF), [])
+                    self.assertEqual(self.browser.evaluate(MISPLACED), [])
+                    self.assertEqual(self.browser.complaints(), [])
 
     def test_a_launch_is_judged_on_the_first_screen_and_no_column_is_cut_off(self):
         gates = "--require", "slices[country=*].models[new].roc_auc>0.6", "--require", "rows>0"

@@ -192,7 +192,7 @@ class Names(PageTest):
     def test_no_control_or_markup_gets_through(self):
         for words in self.marked_up():
             outputs = ["--plots", ".", *(f"-or.{kind}" for kind in ("html", "md", "json", "txt"))]
-            done = self.run_program(*words, *outputs, *(["--plot"] if words[0] != "logistic" else []))
+            done = self.run_program(*words, *outputs, *([] if {"logistic", "--task"} & set(words) else ["--plot"]))
             files = [*self.folder.glob("r.*"), *self.folder.glob("*.svg")]
             self.assertGreater(len(files), 6)
             for text in done.stdout, done.stderr, *(self.text_of(path) for path in files):
