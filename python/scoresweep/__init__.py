@@ -7,7 +7,7 @@ classification metrics.
 
 from . import _native, metrics
 from ._calls import binomial, confusion, devices, release_device_memory
-from ._compare import CompareEvaluator, compare
+from ._compare import CompareEvaluator, MulticlassCompareEvaluator, compare
 from ._errors import InputError, MachineError
 from ._logistic import logistic
 from ._many_classes import MulticlassEvaluator, MultilabelEvaluator, multiclass, multilabel
@@ -18,6 +18,7 @@ from ._reports import (
     ConfusionReport,
     Curve,
     LogisticReport,
+    MulticlassCompareReport,
     MulticlassReport,
     MultilabelReport,
 )
@@ -39,6 +40,8 @@ __all__ = [
     "InputError",
     "LogisticReport",
     "MachineError",
+    "MulticlassCompareEvaluator",
+    "MulticlassCompareReport",
     "MulticlassEvaluator",
     "MulticlassReport",
     "MultilabelEvaluator",

@@ -6,7 +6,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,10 +29,21 @@ if TYPE_CHECKING:
     from ._native import View
 
 _COPIED_CELLS = 1 << 22  # a strided array is packed this much at a time
+OF_IMAGES = ("weights", "groups", "clusters", "by")  # these may have one value for each image
 
 
 def _is_in_fortran_order(values: Values, class_axis: int | None) -> bool:
     return class_axis == 1 and len(values.shape) == 2 and is_packed(values.transpose((1, 0)))
+
+
+class Models(NamedTuple):
+    """The arrays of a comparison."""
+
+    argument: str  # "scores" or "predicted"
+    by_name: Mapping[str, Any]
+
+
+NO_MODELS = Models("scores", {})
 
 
 class Batch:
@@ -41,31 +52,37 @@ class Batch:
     def __init__(
         self,
         by: Mapping[str, Any] | None = None,
-        models: Mapping[str, Any] | None = None,
+        models: Models = NO_MODELS,
         where: Sequence[Any] = (),
         bucketed: Container[str] = (),
         **arrays: Any,
     ) -> None:
-        by, models = by or {}, models or {}
+        by = by or {}
         self.columns = {field: read_argument(data, field) for field, data in arrays.items() if data is not None}
         # An empty array is XGBoost's way to say that there are none.
         if "weights" in self.columns and self.columns["weights"].shape == (0,):
             del self.columns["weights"]
         self.columns |= {f"where.{index}": read_argument(data, "where") for index, data in enumerate(where)}
         self.class_axes: dict[str, int] = {}
-        self.models = {name: read_argument(data, "scores") for name, data in models.items()}
+        self.models = {f"{models.argument}.{index}": name for index, name in enumerate(models.by_name)}
+        for field, name in self.models.items():
+            self.columns[field] = read_argument(models.by_name[name], models.argument)
         self.by = {name: read_argument(data, "buckets" if name in bucketed else "by") for name, data in by.items()}
         self.slicings = list(by)  # each a column of `by`, or one of `crosses`
         self.crosses: list[str] = []
         self.by_order: list[str] = []  # the columns of `by.0`, `by.1` and so on
         self.is_filtered = False  # whether `where` has been applied
-        scores = {f"the scores of {name}": data for name, data in models.items()}
+        self.image_shape = (0, 0)  # the height and width, if the engine is to see the rows as whole images
+        scores = {f"{models.argument}[{name!r}]": data for name, data in models.by_name.items()}
         conditions = {f"where[{index}]": data for index, data in enumerate(where)}
         self.warnings = _doubts.of_indexes({**arrays, **scores, **by, **conditions})
 
+    def fields_of(self, *arguments: str) -> list[str]:
+        return [field for field in self.columns if field.partition(".")[0] in arguments]
+
     def restore_one_row(self) -> None:
         """A last batch of one row, after squeeze(), has K scores and no axis of rows."""
-        for field in {"scores", "labels"}.intersection(self.columns):
+        for field in self.fields_of("scores", "labels"):
             column = self.columns[field]
             if len(column.shape) == 1 and column.shape[0] > 1 and len(column.chunks) == 1:
                 self.columns[field] = Column([column.chunks[0].as_one_row()])
@@ -86,25 +103,36 @@ class Batch:
         self.by_order[:] = _native.columns_of(slicings, crosses) if crosses else slicings
         self.columns.update({f"by.{index}": self.by[name] for index, name in enumerate(self.by_order)})
 
-    def _row_shape(self, field: str, column: Column) -> tuple[int, ...]:
-        class_axis = self.class_axes.get(field)
-        return tuple(size for axis, size in enumerate(column.shape) if axis != class_axis and (size != 1 or axis == 0))
+    def without_classes(self, field: str, column: Column) -> tuple[int, ...]:
+        return tuple(size for axis, size in enumerate(column.shape) if axis != self.class_axes.get(field))
+
+    def row_shape(self, field: str, column: Column) -> tuple[int, ...]:
+        return tuple(size for axis, size in enumerate(self.without_classes(field, column)) if size != 1 or axis == 0)
+
+    def _name_of(self, field: str) -> str:
+        argument = field.partition(".")[0]
+        return f"{argument}[{self.models[field]!r}]" if field in self.models else argument
 
     def count_rows(self) -> int:
-        """Raises InputError unless all the arrays have the same shape, leaving aside classes and axes of length 1."""
+        """Raises InputError unless all the arrays have the same shape, leaving aside classes and axes of length 1.
+
+        In a batch of images, some may have one value for each image.
+        """
         arrays = [*self.columns.items(), *(("by", column) for column in self.by.values())]
         if not arrays:
             raise input_error("there is nothing to evaluate\nGive `labels` and `scores`.")
-        first, shape = arrays[0], self._row_shape(*arrays[0])
+        arrays.sort(key=lambda array: array[0] in OF_IMAGES)
+        first, shape = arrays[0], self.row_shape(*arrays[0])
         rows = math.prod(shape)
         for field, column in arrays[1:]:
-            other = self._row_shape(field, column)
-            if other != shape and (rows > 0 or 0 not in other):
-                names = [name.partition(".")[0] for name in (first[0], field)]
+            other = self.row_shape(field, column)
+            may_be_by_image = field in OF_IMAGES and len(shape) > 1
+            is_by_image = may_be_by_image and any(self.image_shape) and other == shape[:1]
+            if other != shape and not is_by_image and (rows > 0 or 0 not in other):
                 raise input_error(
-                    f"{names[0]} has shape {first[1].shape}, but {names[1]} has {column.shape}\n"
-                    "Give one of each for every row.",
-                    names[1],
+                    f"{self._name_of(first[0])} has shape {first[1].shape}, but {self._name_of(field)} has "
+                    f"{column.shape}\nGive one of each for every row{', or for every image' * may_be_by_image}.",
+                    field.partition(".")[0],
                 )
         if rows > 0 and any(self.columns[field].shape[axis] == 0 for field, axis in self.class_axes.items()):
             raise input_error("there are no columns of scores\nGive one for each class.", "scores")
@@ -112,16 +140,14 @@ class Batch:
 
     def device(self) -> int | None:
         """The GPU that any of the arrays are on."""
-        devices = {column.device for column in (*self.columns.values(), *self.models.values(), *self.by.values())} - {
-            None
-        }
+        devices = {column.device for column in (*self.columns.values(), *self.by.values())} - {None}
         if len(devices) > 1:
             raise input_error(f"the arrays are on different GPUs ({devices})\nMove them to one.")
         return devices.pop() if devices else None
 
     def cells(self) -> int:
-        """The size of the largest array."""
-        return max((math.prod(column.shape) for column in self.columns.values()), default=0)
+        """The size of the largest array, for each model."""
+        return max((math.prod(column.shape) for column in self.columns.values()), default=0) * (len(self.models) or 1)
 
     def pieces(self) -> Iterator[dict[str, Array]]:
         """The rows, cut wherever a chunk ends, and so that little is copied at once."""
@@ -134,10 +160,11 @@ class Batch:
             for field, column in self.columns.items()
         }
         cuts = set().union(*starts.values())
+        cells = _COPIED_CELLS // (len(self.models) or 1)
         for field, column in self.columns.items():
             values = column.chunks[0].values
             if not is_packed(values) and not _is_in_fortran_order(values, self.class_axes.get(field)):
-                cuts.update(range(0, column.shape[0], max(_COPIED_CELLS // math.prod(column.shape[1:]), 1)))
+                cuts.update(range(0, column.shape[0], max(cells // math.prod(column.shape[1:]), 1)))
         for start, stop in itertools.pairwise(sorted(cuts)):
             piece = {}
             for field, column in self.columns.items():
@@ -149,7 +176,7 @@ class Batch:
         on_device = [array.values for array in piece.values() if isinstance(array.values, DeviceArray)]
         if not on_device:
             views, _copies = self.views(piece, 0)
-            return evaluator.update(views, -1, 0, self.is_filtered)
+            return evaluator.update(views, -1, 0, self.is_filtered, self.image_shape)
         device = on_device[0].device
         streams = {values.stream for values in on_device}
         stream = on_device[0].stream or LEGACY_STREAM
@@ -157,7 +184,7 @@ class Batch:
         for other in others:
             _native.order_streams(device, other, stream)
         views, _copies = self.views(piece, stream)
-        evaluator.update(views, device, stream, self.is_filtered)
+        evaluator.update(views, device, stream, self.is_filtered, self.image_shape)
         for other in others:
             _native.order_streams(device, stream, other)
         if None in streams:  # the producer may reuse the memory on a stream that cannot be made to wait

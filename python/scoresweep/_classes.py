@@ -1,8 +1,10 @@
-"""The option `classes` as a mapping, such as a model's id2label or label2id."""
+"""The options `classes` and `class_names` in their other forms, such as a model's id2label or label2id."""
 
 from __future__ import annotations
 
 import numbers
+import os
+import pathlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +14,10 @@ from ._errors import input_error
 from ._memory import Array, Column, on_host
 from ._values import label_text, named
 
+_MOST_CLASS_NAMES = 1 << 24
 
-def names_by_number(classes: Mapping[Any, Any]) -> dict[str, str]:
+
+def names_by_number(classes: Mapping[Any, Any], option: str = "classes") -> dict[str, str]:
     """Each class's name by its number's text, in the order of the numbers. The mapping may go either way."""
 
     def number(value: Any) -> int | None:
@@ -24,7 +28,28 @@ def names_by_number(classes: Mapping[Any, Any]) -> dict[str, str]:
         numbered = {number(key): name for key, name in pairs}
         if None not in numbered and len(numbered) == len(classes):
             return {str(key): label_text(numbered[key]) for key in sorted(numbered, key=lambda key: key or 0)}
-    raise input_error("`classes` must map numbers to names, or names to numbers\nGive it as a list.", "classes")
+    raise input_error(f"`{option}` must map numbers to names, or names to numbers\nGive it as a list.", option)
+
+
+def listed_names(given: Any) -> list[str]:
+    """`class_names` as a list from class 0, in which a class that has no name has an empty one."""
+    if isinstance(given, (str, os.PathLike)):
+        try:
+            text = pathlib.Path(given).expanduser().read_text("utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            remedy = "Give a list of names, or the path of a UTF-8 file with a name on each line."
+            raise input_error(f"cannot read `class_names` from {given}: {error}\n{remedy}", "class_names") from None
+        return [line.strip() for line in text.rstrip().split("\n")]
+    if not isinstance(given, Mapping):
+        return [label_text(name) for name in given]
+    names = names_by_number(given, "class_names")
+    classes = [int(number) for number in names]
+    if not all(0 <= number < _MOST_CLASS_NAMES for number in classes):
+        problem = (
+            f"`class_names` takes classes from 0 to {_MOST_CLASS_NAMES - 1}, and not {classes[0]} to {classes[-1]}"
+        )
+        raise input_error(f"{problem}\nLeave the others out, or give the mapping as `classes`.", "class_names")
+    return [names.get(str(number), "") for number in range(max(classes, default=-1) + 1)]
 
 
 def with_names(labels: Column, names: Mapping[str, str]) -> Column:

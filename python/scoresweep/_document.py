@@ -36,7 +36,9 @@ def _converted(value: Any, kind: str) -> Any:
     if kind.startswith("NDArray"):
         return np.array(value)
     if kind.startswith("dict[int"):
-        return {int(k): _converted(item, "float") for k, item in value.items()}
+        return {
+            int(k): _converted(item, kind.removeprefix("dict[int, ").removesuffix("]")) for k, item in value.items()
+        }
     if isinstance(value, list):
         return [_converted(item, kind) for item in value]
     if isinstance(value, dict):

@@ -17,7 +17,7 @@ _COMPARED_ROWS = 2**17
 
 PIXELS = (
     "The rows are the cells of arrays. If they are pixels, they are not independent, and the intervals are far too "
-    "narrow: give each pixel's image as `clusters`."
+    "narrow: give each image's id as `clusters`, which for files is '@file'."
 )
 SWAPPED = "The labels look like scores, and the scores like labels. The labels come first."
 

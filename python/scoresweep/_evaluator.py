@@ -10,11 +10,15 @@ import weakref
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
-from ._batch import Batch
+from ._batch import NO_MODELS, OF_IMAGES, Batch, Models
 from ._classes import names_by_number, with_names
 from ._errors import InputError, input_error
-from ._options import plain
+from ._images import find_images
+from ._options import PAIRING, plain
 from ._reports import Report
 from ._review import KEYWORDS, Review
 from ._rows import By, Rows
@@ -60,7 +64,8 @@ class Evaluator(Generic[TaskReport]):
         self._headings: dict[str, list[str]] = {}
         self._rows_given = 0
         self._review = Review(self._options)
-        native = {name: value for name, value in self._options.items() if name not in ("curve_points", *KEYWORDS)}
+        own = ("curve_points", *KEYWORDS, *PAIRING)
+        native = {name: value for name, value in self._options.items() if name not in own}
         if "buckets" in native and not summary:  # these stand in for `by` until the first rows settle it
             native.setdefault("by", list({_native.bucketing_of(text)[0] for text in native["buckets"]}))
         self._engine = self._native_type(native, summary)
@@ -78,12 +83,12 @@ class Evaluator(Generic[TaskReport]):
         data: object,
         by: By | None,
         arrays: Mapping[str, Any],
-        models: Mapping[str, Any] | None = None,
+        models: Models = NO_MODELS,
         class_axis: int | None = None,
     ) -> TaskReport:
         """The report of a single call, which must not keep its rows on a GPU."""
         settled = plain(options)
-        rows = Rows({**settled, "task": cls._task}, data, by, arrays, models)
+        rows = Rows({**settled, "task": cls._task}, data, by, arrays, models, class_axis)
         if isinstance(options.get("classes"), Mapping):
             settled["classes"] = options["classes"]
         if buckets := settled.get("buckets"):  # a fault in the other options must be found before any pass
@@ -91,7 +96,7 @@ class Evaluator(Generic[TaskReport]):
             cls._made({**settled, "buckets": fixed})._expect(rows)
             settled["buckets"] = [rows.with_edges(text) for text in buckets]
         evaluator = cls._made(cls._for(rows, settled))
-        evaluator._take(rows, class_axis)
+        evaluator._take(rows)
         with rows.explained():
             report = evaluator.compute()
         if evaluator._engine.gpu() >= 0:
@@ -114,14 +119,19 @@ class Evaluator(Generic[TaskReport]):
         return options
 
     def _rows(
-        self, data: object, by: By | None, arrays: Mapping[str, Any], models: Mapping[str, Any] | None = None
+        self,
+        data: object,
+        by: By | None,
+        arrays: Mapping[str, Any],
+        models: Models = NO_MODELS,
+        class_axis: int | None = None,
     ) -> Rows:
-        return Rows({**self._options, "task": self._task}, data, by, arrays, models)
+        return Rows({**self._options, "task": self._task}, data, by, arrays, models, class_axis)
 
     def _expect(self, rows: Rows) -> None:
         self._review.expect(lambda: self._engine.outline(rows.by))
 
-    def _take(self, rows: Rows, class_axis: int | None = None) -> Self:
+    def _take(self, rows: Rows) -> Self:
         """Adds one call's rows, batch by batch."""
         with self._turn, rows.explained(before := self._rows_given):
             self._intact()
@@ -129,7 +139,7 @@ class Evaluator(Generic[TaskReport]):
                 self._expect(rows)
             try:
                 for batch in rows:
-                    self._add_rows(batch, class_axis)
+                    self._add_rows(batch, rows.class_axis)
                     if rows.scan is not None and rows.scan.will_forget_rows():
                         self._engine.synchronize()
                 if rows.scan is not None:
@@ -147,7 +157,8 @@ class Evaluator(Generic[TaskReport]):
 
     @staticmethod
     def _expected_rows(batch: Batch) -> int:
-        return min((math.prod(column.shape) for column in batch.columns.values()), default=0)
+        of_rows = batch.columns.keys() - batch.fields_of(*OF_IMAGES, "where")
+        return min((math.prod(batch.columns[field].shape) for field in of_rows), default=0)
 
     def _intact(self) -> _native.Evaluator:
         if self._torn:
@@ -186,13 +197,14 @@ class Evaluator(Generic[TaskReport]):
         self._reports.clear()
 
     def _add(self, batch: Batch, **proposed: Any) -> None:
+        find_images(batch, "aupro" in self._options)
         if (rows := batch.count_rows()) == 0:
             return
         device = batch.device()
         if device is not None and self._engine.gpu() >= 0:
             proposed["devices"] = [device]
-        for field in {"labels", "predicted", "label_lists"}.intersection(batch.columns).difference(batch.class_axes):
-            if self._class_names:
+        for field in batch.fields_of("labels", "predicted", "label_lists"):
+            if self._class_names and field not in batch.class_axes:
                 batch.columns[field] = with_names(batch.columns[field], self._class_names)
         with self._change({**proposed, "by": batch.slicings, "crosses": batch.crosses}) as engine:
             self._give(batch, engine, device)
@@ -327,3 +339,13 @@ class SavingEvaluator(Evaluator[TaskReport]):
             raise InputError(str(error).replace(path, "the pickle")) from None
         finally:
             os.close(descriptor)
+
+
+class GroupingEvaluator(SavingEvaluator[TaskReport]):
+    """An evaluator that has figures for each group."""
+
+    def group_table(self) -> dict[str, NDArray[Any]]:
+        """Each group's figures, as the columns of `--group-table`. `pandas.DataFrame` takes the result."""
+        with self._turn:
+            table = self._intact().group_table(True)
+        return {**table, "group": np.array(table["group"], object)}

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._batch import Batch
 from ._errors import input_error
-from ._evaluator import SavingEvaluator
+from ._evaluator import GroupingEvaluator, SavingEvaluator
 from ._memory import Column
 from ._options import ignored_text
 from ._reading import first_labels
 from ._reports import MulticlassReport, MultilabelReport
-from ._rows import Argument, By
+from ._rows import Argument, By, RowValues
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -39,7 +39,17 @@ def _find_class_axis(scores: Column, labels: Column | None) -> int:
     raise input_error(f"it is not evident which axis of scores {shape} has the classes\nGive `class_axis`.", "scores")
 
 
-def _classes_by_labels(headings: Sequence[str], labels: Column | None, ignored: str | None) -> list[str]:
+def set_class_axes(batch: Batch, labels: Column, class_axis: int | None) -> None:
+    """Of each model's scores, beside one label a row."""
+    if labels.shape == (1,):
+        batch.restore_one_row()
+    for field in batch.fields_of("scores"):
+        batch.set_class_axis(
+            field, _find_class_axis(batch.columns[field], labels) if class_axis is None else class_axis
+        )
+
+
+def classes_by_labels(headings: Sequence[str], labels: Column | None, ignored: str | None) -> list[str]:
     return _native.classes_by_labels(headings, first_labels(labels), ignored) if headings and labels else []
 
 
@@ -47,7 +57,7 @@ def _names_of(column: Column) -> Sequence[str]:
     return list(map(str, range(column.shape[1]))) if column.numbered and len(column.shape) == 2 else column.headings
 
 
-def _require_one_order(headings: Sequence[str], classes: Sequence[str], field: str = "scores") -> None:
+def require_one_order(headings: Sequence[str], classes: Sequence[str], field: str = "scores") -> None:
     """Refuses columns that are evidently the classes in another order."""
     if _native.are_in_two_orders(headings, classes):
         raise input_error(
@@ -58,7 +68,7 @@ def _require_one_order(headings: Sequence[str], classes: Sequence[str], field: s
         )
 
 
-class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
+class MulticlassEvaluator(GroupingEvaluator[MulticlassReport]):
     """Evaluates one of K classes, on a test set that arrives in batches. docs/python.md lists the options."""
 
     _task = "multiclass"
@@ -74,14 +84,17 @@ class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
         scores: Argument | None = None,
         *,
         predicted: Argument | None = None,
-        weights: Argument | None = None,
+        weights: RowValues | None = None,
+        groups: RowValues | None = None,
+        clusters: RowValues | None = None,
         by: By | None = None,
         data: object = None,
         class_axis: int | None = None,
     ) -> Self:
         """Adds rows, as `multiclass` takes them, and returns this evaluator. The arrays may be reused at once."""
-        arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights}
-        return self._take(self._rows(data, by, arrays), class_axis)
+        ids = {"groups": groups, "clusters": clusters}
+        arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights, **ids}
+        return self._take(self._rows(data, by, arrays, class_axis=class_axis))
 
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         scores, labels = batch.columns.get("scores"), batch.columns.get("labels")
@@ -95,17 +108,14 @@ class MulticlassEvaluator(SavingEvaluator[MulticlassReport]):
             named = _native.classes_by_truths(scores.headings, labels.headings)
             classes = _native.class_namings(named)[0] if named else []
         elif "predicted" not in batch.columns or math.prod(scores.shape) != math.prod(labels.shape):  # else confidences
-            if labels.shape == (1,):
-                batch.restore_one_row()
-            scores = batch.columns["scores"]
-            batch.set_class_axis("scores", _find_class_axis(scores, labels) if class_axis is None else class_axis)
+            set_class_axes(batch, labels, class_axis)
             if self._empty:
-                classes = _classes_by_labels(scores.headings, labels, ignored_text(self._options))
+                classes = classes_by_labels(scores.headings, labels, ignored_text(self._options))
         return self._add(batch, classes=classes)
 
     def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
         if "scores" in batch.columns:
-            _require_one_order(batch.columns["scores"].headings, names["classes"])
+            require_one_order(batch.columns["scores"].headings, names["classes"])
 
 
 def multiclass(
@@ -113,7 +123,9 @@ def multiclass(
     scores: Argument | None = None,
     *,
     predicted: Argument | None = None,
-    weights: Argument | None = None,
+    weights: RowValues | None = None,
+    groups: RowValues | None = None,
+    clusters: RowValues | None = None,
     by: By | None = None,
     data: object = None,
     class_axis: int | None = None,
@@ -123,12 +135,14 @@ def multiclass(
 
     The score columns are the `classes`; else a table's column names, a common prefix aside; else integer labels index
     them. Scores of more axes, such as N x K x H x W, need `class_axis` unless the labels' shape shows which it is.
+    `groups` get a row each in an evaluator's `group_table`, and `clusters` are ids of rows that are not independent.
     With `data`, the arguments name its columns, and `scores` may be a list of names or a pattern such as "p_*".
 
     >>> multiclass([0, 1, 2], [[0.8, 0.1, 0.1], [0.2, 0.3, 0.5], [0.1, 0.2, 0.7]], top_k=2).top_k_accuracy
     {2: 1.0}
     """
-    arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights}
+    ids = {"groups": groups, "clusters": clusters}
+    arrays = {"labels": labels, "scores": scores, "predicted": predicted, "weights": weights, **ids}
     return MulticlassEvaluator._evaluate(options, data, by, arrays, class_axis=class_axis)
 
 
@@ -154,14 +168,14 @@ class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
         scores: Argument | None = None,
         *,
         label_lists: Argument | None = None,
-        weights: Argument | None = None,
+        weights: RowValues | None = None,
         by: By | None = None,
         data: object = None,
         class_axis: int | None = None,
     ) -> Self:
         """Adds rows, as `multilabel` takes them, and returns this evaluator. The arrays may be reused at once."""
         arrays = _multilabel_arrays(labels=labels, label_lists=label_lists, scores=scores, weights=weights)
-        return self._take(self._rows(data, by, arrays), class_axis)
+        return self._take(self._rows(data, by, arrays, class_axis=class_axis))
 
     @staticmethod
     def _expected_rows(batch: Batch) -> int:
@@ -177,15 +191,15 @@ class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
                 batch.set_class_axis(field, axis)
         if labels is None:
             lists = batch.columns["label_lists"]
-            classes = _classes_by_labels(scores.headings, lists, None) if self._empty else []
+            classes = classes_by_labels(scores.headings, lists, None) if self._empty else []
         else:
-            _require_one_order(_names_of(scores), _names_of(labels))
+            require_one_order(_names_of(scores), _names_of(labels))
             classes = _native.classes_by_truths(scores.headings, labels.headings)
         self._add(batch, classes=classes)
 
     def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
         for field in sorted({"scores", "labels"}.intersection(batch.columns), reverse=True):
-            _require_one_order(batch.columns[field].headings, names["classes"], field)
+            require_one_order(batch.columns[field].headings, names["classes"], field)
 
 
 def multilabel(
@@ -193,7 +207,7 @@ def multilabel(
     scores: Argument | None = None,
     *,
     label_lists: Argument | None = None,
-    weights: Argument | None = None,
+    weights: RowValues | None = None,
     by: By | None = None,
     data: object = None,
     class_axis: int | None = None,

@@ -140,6 +140,16 @@ class Column:
         values = self.chunks[0].values
         return values.device if isinstance(values, DeviceArray) else None
 
+    def rows(self, start: int, stop: int) -> Column:
+        """At least one row."""
+        chunks = []
+        for chunk in self.chunks:
+            count = chunk.shape[0]
+            if start < count and stop > 0:
+                chunks.append(chunk.rows(max(start, 0), min(stop, count)))
+            start, stop = start - count, stop - count
+        return replace(self, chunks=chunks)
+
     def to_numpy(self) -> NDArray[Any]:
         """All the values on the host, with bfloat16 widened, and text as objects."""
         parts = []

@@ -10,10 +10,14 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._classes import names_by_number
+from ._classes import listed_names, names_by_number
 from ._document import Figures
+from ._errors import input_error
 from ._keywords import LABELS, LISTS, PATHS, SIZES
 from ._values import label_text
+
+# The keywords that say how the files of different arguments pair, each with its choices, if it has any.
+PAIRING = {"id": (), "pair_by": ("order", "name"), "absent_mask": ("error", "negative")}
 
 
 def _one(name: str, value: Any) -> Any:
@@ -29,6 +33,13 @@ def _one(name: str, value: Any) -> Any:
 def _items(value: Any) -> Iterable[Any]:
     several = isinstance(value, Iterable) and not isinstance(value, (str, bytes)) and getattr(value, "ndim", 1) > 0
     return value if several else [value]
+
+
+def _pairing(name: str, value: Any) -> str:
+    text, choices = ",".join(map(str, _items(value))), PAIRING[name]
+    if choices and text not in choices:
+        raise input_error(f"`{name}` cannot be {value!r}\nGive one of {choices}.", name, code="bad_option", option=name)
+    return text
 
 
 def _report_text(name: str, report: Any) -> bytes:
@@ -50,6 +61,10 @@ def plain(options: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if name in ("at_from", "against"):
             converted[name] = _report_text(name, value)
+        elif name in PAIRING:
+            converted[name] = _pairing(name, value)
+        elif name == "class_names":
+            converted[name] = listed_names(value)
         elif name == "classes" and isinstance(value, Mapping):
             converted[name] = list(names_by_number(value).values())
         elif name in ("buckets", "trained_negative_rate") and isinstance(value, Mapping):

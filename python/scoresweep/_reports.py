@@ -230,6 +230,17 @@ class CompareReport(SlicedReport, _figures.CompareFigures):
         return dict(zip((model.name for model in self.models), self._require_curves(), strict=True))
 
 
+class MulticlassCompareReport(SlicedReport, _figures.MulticlassCompareFigures):
+    """The report of `compare` with task="multiclass"."""
+
+    compared_task: str
+    slices: NamedList[_figures.MulticlassCompareSlice]
+    baseline: str
+
+    def _named_curves(self) -> dict[str, Curve]:
+        raise input_error("a comparison of many classes keeps no scores, so it has no curves\nUse `multiclass`.")
+
+
 class ConfusionReport(Report, _figures.Rates):
     """The report of `confusion` on four counts."""
 

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _doubts, _native
-from ._batch import Batch
+from ._batch import NO_MODELS, OF_IMAGES, Batch, Models
 from ._errors import InputError, input_error, moved, with_hint
 from ._memory import ArrayLike
+from ._options import PAIRING
 from ._reading import named_columns, read_argument
-from ._tables import Request, Scan, Table, table_of
+from ._tables import OwnFiles, Request, Scan, Table, names_no_table, table_of
 from ._values import SpelledValues
 
-# An array; or with `data`, the name of a column, or the names of a matrix's columns.
-Argument = ArrayLike | str
+# An array; or with `data`, the name of a column, or the names of a matrix's columns; or without, a path.
+Argument = ArrayLike | str | os.PathLike[str]
+# The same, with a value for each row or for each image; or for one image, that value.
+RowValues = Argument | float
 # Each array to slice by under its name; or with `data`, the columns to slice by, such as "country" or "country,device".
-By = Mapping[str, Argument] | Sequence[str] | str
+By = Mapping[str, RowValues] | Sequence[str] | str
 
 # An argument, and which of its arrays: a model's name, a slicing column, a condition's number, or None if it has one.
 Key = tuple[str, str | None]
@@ -32,6 +36,17 @@ def are_names(value: object) -> bool:
 
 def _named(values: Mapping[Key, Any], *arguments: str) -> dict[str, Any]:
     return {name: one for (argument, name), one in values.items() if argument in arguments and name is not None}
+
+
+def _beside_one_image(given: Mapping[Key, Any]) -> dict[Key, Any]:
+    """The single values beside H x W labels, as arrays."""
+    if len(getattr(given.get(("labels", None)), "shape", ())) < 2:
+        return {}
+    return {
+        key: [one]
+        for key, one in given.items()
+        if key[0] in (*OF_IMAGES, "buckets", "where") and isinstance(one, (str, int, float))
+    }
 
 
 def _names_or_arrays(table: Table | None, by: By | None) -> tuple[list[str], list[str], dict[str, Any]]:
@@ -56,16 +71,32 @@ class Rows:
         data: object,
         by: By | None,
         arrays: Mapping[str, Any],
-        models: Mapping[str, Any] | None = None,
+        models: Models = NO_MODELS,
+        class_axis: int | None = None,
     ) -> None:
         self._options = options
-        self._table = table = None if data is None else table_of(data, options)
+        self._of_models = models.argument
+        self._given: dict[Key, Any] = {(name, None): one for name, one in arrays.items() if one is not None}
+        self._given |= {(models.argument, name): one for name, one in models.by_name.items()}
+        arguments = [(key[0], one) for key, one in self._given.items()]
+        arguments += [("by", one) for one in (named_columns(by, "by") or {}).values()]
+        reading = {**options, "class_axis": class_axis}
+        self._table = table = OwnFiles.of(data, reading, arguments) if names_no_table(data) else table_of(data, reading)
+        if not isinstance(table, OwnFiles):
+            for name in PAIRING.keys() & options.keys():
+                problem = (
+                    f"`{name}` pairs the files of different arguments\nGive a path for each, and no table as `data`."
+                )
+                raise input_error(problem, name, code="bad_option", option=name)
+        self.class_axis = None if table is not None and table.finds_class_axis else class_axis
         self.by, self._crosses, slicers = _names_or_arrays(table, by)
         self._bucketed = [_native.bucketing_of(text)[0] for text in options.get("buckets", ())]
-        self._given: dict[Key, Any] = {(name, None): one for name, one in arrays.items() if one is not None}
-        self._given |= {("scores", name): one for name, one in (models or {}).items()}
         self._given |= {("buckets" if name in self._bucketed else "by", name): one for name, one in slicers.items()}
         self._given |= self._conditions(slicers)
+        if table is None:
+            self._given |= _beside_one_image(self._given)
+        elif isinstance(table, OwnFiles):
+            self._given = {key: table.name_for(key[0], one) for key, one in self._given.items()}
         self._keys, self.scan = self._scan_of(self._given)
         self._by_order: list[str] = []  # which the evaluator sets, through a batch
         self.only_batch: Batch | None = None  # if the rows are all at hand
@@ -98,10 +129,13 @@ class Rows:
         if self._table is None:
             for (argument, _), value in given.items():
                 if isinstance(value, str):
-                    raise input_error(f"{argument} must be an array or a list, or name a column of `data`", argument)
+                    raise input_error(
+                        f"{argument} must be an array, a list or a pathlib.Path, or name a column of `data`", argument
+                    )
             return [], None
-        # What the readers take the labels' columns for depends on the scores', so those come first.
-        keys = sorted((key for key, value in given.items() if are_names(value)), key=lambda key: key[0] != "scores")
+        # What the readers take the labels' columns and files for depends on the scores', so those come first.
+        keys = [key for key, value in given.items() if are_names(value)]
+        keys.sort(key=lambda key: (key[0] != "scores", key[0] != "predicted"))
         if not any(argument in ("labels", "scores", "predicted") for argument, _ in self._given):
             raise input_error("there is nothing to evaluate\nName the columns of `labels` and `scores`.")
         if self._is_whole() and not self._table.in_memory:
@@ -117,10 +151,12 @@ class Rows:
     def _batches(self) -> Iterator[Batch]:
         for values in self._pass(self._given, self._keys, self.scan):
             arrays = {argument: one for (argument, name), one in values.items() if name is None}
-            by, models, where = (_named(values, *some) for some in (("by", "buckets"), ("scores",), ("where",)))
-            batch = Batch(by, models, list(where.values()), self._bucketed, **arrays)
+            by, models, where = (_named(values, *some) for some in (("by", "buckets"), (self._of_models,), ("where",)))
+            batch = Batch(by, Models(self._of_models, models), list(where.values()), self._bucketed, **arrays)
             batch.slicings, batch.crosses, batch.by_order = self.by, self._crosses, self._by_order
             batch.is_filtered = self._table is not None and self._table.filters
+            if self.scan is not None:
+                batch.image_shape = self.scan.image_shape()
             self._require_order(batch)
             yield batch
 

@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _doubts, _native
 from ._batch import Batch
-from ._evaluator import SavingEvaluator
+from ._evaluator import GroupingEvaluator
 from ._memory import Array, Column, DeviceArray, Values, on_host
 from ._options import ignored_text
 from ._reading import first_labels
 from ._reports import BinaryReport
-from ._rows import Argument, By
+from ._rows import Argument, By, RowValues
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -27,12 +26,12 @@ def _column_of(values: Values, index: int) -> Values:
     return values.column(index) if isinstance(values, DeviceArray) else values[:, index]
 
 
-def one_label_a_row(batch: Batch) -> None:
+def _one_label_a_row(batch: Batch, are_images: bool) -> None:
     """Takes class 1's side of N x 2 one-hot labels, and doubts other arrays of more than one axis."""
     labels = batch.columns.get("labels")
     if labels is None or sum(size > 1 for size in labels.shape) < 2:
         return
-    if len(labels.shape) == 2 and labels.shape[0] > 2 and not labels.chunks[0].names and labels.shape[1] == 2:
+    if labels.shape[1:] == (2,) and labels.shape[0] > 2 and not labels.chunks[0].names and not are_images:
         cells = labels.to_numpy()
         if ((cells == 1).sum(axis=1) == 1).all() and ((cells == 0).sum(axis=1) == 1).all():
             for field in [field for field, column in batch.columns.items() if column.shape == labels.shape]:
@@ -45,14 +44,16 @@ def one_label_a_row(batch: Batch) -> None:
         batch.warnings.append(_doubts.PIXELS)
 
 
-def one_score_a_row(batch: Batch, field: str, options: Mapping[str, Any]) -> None:
+def _one_score_a_row(batch: Batch, field: str, options: Mapping[str, Any]) -> None:
     """Takes the positive class's side of N x 2 scores for N labels."""
     scores, labels = batch.columns.get(field), batch.columns.get("labels")
     if scores is None or labels is None or scores.shape[1:] != (2,) or labels.shape[1:] not in ((), (1,)):
         return
-    positive = options.get("positive")
-    seen = first_labels(labels) if scores.headings or positive is not None else []  # looking may wait for a GPU
-    index = _native.positive_column(scores.headings, seen, positive, ignored_text(options))
+    stated = options.get("positive", options.get("negative"))
+    seen = first_labels(labels) if scores.headings or stated is not None else []  # looking may wait for a GPU
+    index = _native.positive_column(scores.headings, seen, stated, ignored_text(options))
+    if "negative" in options:
+        index = 1 - index
     if not options.get("logits"):
         batch.warnings += _doubts.of_two_scores(scores)
 
@@ -67,7 +68,14 @@ def one_score_a_row(batch: Batch, field: str, options: Mapping[str, Any]) -> Non
     batch.columns[field] = Column([Array(side(chunk.values)) for chunk in scores.chunks])
 
 
-class BinaryEvaluator(SavingEvaluator[BinaryReport]):
+def fit_two_classes(batch: Batch, options: Mapping[str, Any]) -> None:
+    """Leaves one label a row, and one score from each model."""
+    _one_label_a_row(batch, "aupro" in options)
+    for field in batch.fields_of("scores"):
+        _one_score_a_row(batch, field, options)
+
+
+class BinaryEvaluator(GroupingEvaluator[BinaryReport]):
     """Evaluates two classes, on a test set that arrives in batches or is shared among processes.
 
     Without weights, the counts, thresholds and AUC are the same to the bit however the rows are ordered, batched or
@@ -87,11 +95,11 @@ class BinaryEvaluator(SavingEvaluator[BinaryReport]):
         scores: Argument | None = None,
         *,
         predicted: Argument | None = None,
-        weights: Argument | None = None,
+        weights: RowValues | None = None,
         positives: Argument | None = None,
         negatives: Argument | None = None,
-        groups: Argument | None = None,
-        clusters: Argument | None = None,
+        groups: RowValues | None = None,
+        clusters: RowValues | None = None,
         by: By | None = None,
         data: object = None,
     ) -> Self:
@@ -102,15 +110,8 @@ class BinaryEvaluator(SavingEvaluator[BinaryReport]):
         return self._take(self._rows(data, by, arrays))
 
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
-        one_label_a_row(batch)
-        one_score_a_row(batch, "scores", self._options)
+        fit_two_classes(batch, self._options)
         self._add(batch)
-
-    def group_table(self) -> dict[str, NDArray[Any]]:
-        """Each group's figures, as the columns of `--group-table`. `pandas.DataFrame` takes the result."""
-        with self._turn:
-            table = self._intact().group_table(True)
-        return {**table, "group": np.array(table["group"], object)}
 
 
 def binary(
@@ -118,11 +119,11 @@ def binary(
     scores: Argument | None = None,
     *,
     predicted: Argument | None = None,
-    weights: Argument | None = None,
+    weights: RowValues | None = None,
     positives: Argument | None = None,
     negatives: Argument | None = None,
-    groups: Argument | None = None,
-    clusters: Argument | None = None,
+    groups: RowValues | None = None,
+    clusters: RowValues | None = None,
     by: By | None = None,
     data: object = None,
     **options: Unpack[BinaryOptions],
@@ -132,8 +133,8 @@ def binary(
     Give `labels` with `scores` or with hard `predicted` labels; or for rows that are already counted, `scores` with
     `positives` and `negatives`. Arrays of one shape pair element by element, and N x 2 scores give the positive
     class's column. `groups` are ids to rank within, `clusters` ids of rows that are not independent, and `by` maps a
-    name to each array to slice by. With a table or its path as `data`, they all name its columns. docs/python.md lists
-    the options.
+    name to each array to slice by; for N x H x W, these and `weights` may have one value for each image. With a table
+    or its path as `data`, they all name its columns; without, each may be a path. docs/python.md lists the options.
 
     >>> binary([1, 0, 1, 0], [0.9, 0.9, 0.4, 0.1]).roc_auc
     0.625

@@ -36,7 +36,9 @@ bool take_value(const Option& option, const Target& target, nb::handle value) {
   for (const Option& option : option_table()) {
     if (option.is_keyword && option.member.in(options).index() != 0) known.insert(option.name());
   }
-  if (known.contains("where")) known.insert({"against", "require", "title"});  // which Python itself takes
+  // Python itself takes these.
+  if (known.contains("where")) known.insert({"against", "id", "pair_by", "require", "title"});
+  if (known.contains("aupro")) known.insert("absent_mask");
   if (known.contains("at")) known.insert("at_from");
   throw nb::type_error(fmt::format("unknown option {}; there are {}", shown(name), fmt::join(known, ", ")).c_str());
 }
@@ -80,11 +82,6 @@ void BatchReader::take(const char* member, ArrayView& view) {
   if (views_.contains(member)) view = view_of(views_[member]).values;
 }
 
-void BatchReader::take(const char* member, std::vector<ArrayView>& views) {
-  for (int index = 0; views_.contains(fmt::format("{}.{}", member, index).c_str()); ++index)
-    take(fmt::format("{}.{}", member, index).c_str(), views.emplace_back());
-}
-
 template <class Batch>
 void BatchReader::take_shared(Batch& batch) {
   take("labels", batch.labels);
@@ -101,17 +98,17 @@ void BatchReader::take_two_classes(Batch& batch) {
   take("negatives", batch.negatives);
   take("groups", batch.groups);
   take("clusters", batch.clusters);
-}
-
-void BatchReader::read(BinaryBatch& batch) {
-  take_two_classes(batch);
   take("predicted", batch.predicted);
 }
+
+void BatchReader::read(BinaryBatch& batch) { take_two_classes(batch); }
 
 void BatchReader::read(MulticlassBatch& batch) {
   take_shared(batch);
   take("predicted", batch.predicted);
   take("one_hot", batch.one_hot);
+  take("groups", batch.groups);
+  take("clusters", batch.clusters);
 }
 
 void BatchReader::read(MultilabelBatch& batch) {
@@ -123,5 +120,11 @@ void BatchReader::read(MultilabelBatch& batch) {
 }
 
 void BatchReader::read(CompareBatch& batch) { take_two_classes(batch); }
+
+void BatchReader::read(MulticlassCompareBatch& batch) {
+  take_shared(batch);
+  take("predicted", batch.predicted);
+  take("clusters", batch.clusters);
+}
 
 }  // namespace scoresweep::detail::python

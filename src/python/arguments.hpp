@@ -23,10 +23,16 @@ class BatchReader {
   void read(MulticlassBatch& batch);
   void read(MultilabelBatch& batch);
   void read(CompareBatch& batch);
+  void read(MulticlassCompareBatch& batch);
 
   void take(const char* member, MatrixView& view);
   void take(const char* member, ArrayView& view);
-  void take(const char* member, std::vector<ArrayView>& views);
+  template <class View>
+  void take(const char* member, std::vector<View>& views) {
+    const auto item = [&](std::size_t index) { return std::string(member) + '.' + std::to_string(index); };
+    for (std::size_t index = 0; views_.contains(item(index).c_str()); ++index)
+      take(item(index).c_str(), views.emplace_back());
+  }
 
  private:
   MatrixView view_of(nb::handle view);

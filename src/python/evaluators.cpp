@@ -1,4 +1,5 @@
 // The evaluators, made safe for Python's threads, signals and forks.
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ template <class TaskEvaluator, class TaskOptions, class Batch>
 class Bound {
  public:
   static constexpr bool saves = !std::is_same_v<Batch, CompareBatch>;
+  static constexpr bool ranks_scores = !std::is_same_v<Batch, MulticlassCompareBatch>;
 
   /// With `summary`, the options that shaped it are the defaults. Its rows are not added.
   Bound(const nb::dict& given, const nb::bytes& summary) : Bound(given, defaults_from(summary)) {}
@@ -93,7 +95,7 @@ class Bound {
     bool scored = true;
     if constexpr (requires { Batch::predicted; })
       use([&] { scored = Access::engine(*evaluator_).task().shape().has_curves(); });
-    return scored && options_.only.ranking;
+    return ranks_scores && scored && options_.only.ranking;
   }
 
   /// The options that the first batch may have settled.
@@ -120,8 +122,11 @@ class Bound {
     if (!options_.buckets.empty()) set["buckets"] = options_.buckets;
     if (options_.logits) set["logits"] = true;
     if (options_.ignore_label) set["ignore_label"] = *options_.ignore_label;
+    if constexpr (requires { options_.names; }) set["names"] = options_.names;
     if constexpr (requires { options_.positive; }) {
       if (options_.positive) set["positive"] = *options_.positive;
+      if (options_.negative) set["negative"] = *options_.negative;
+      if (options_.aupro) set["aupro"] = *options_.aupro;
     } else if (!options_.classes.empty()) {
       set["classes"] = options_.classes;
     }
@@ -129,11 +134,13 @@ class Bound {
   }
 
   /// With `is_filtered`, the rows are those that meet `where`, and `add_filtered` counts the others.
-  void update(const nb::dict& views, int device, std::uintptr_t stream, bool is_filtered) {
+  void update(const nb::dict& views, int device, std::uintptr_t stream, bool is_filtered,
+              std::pair<Index, Index> image_shape) {
     BatchReader reader(views);
     Batch batch;
     reader.read(batch);
     batch.stream = pointer_to(stream);
+    std::tie(batch.height, batch.width) = image_shape;
     if (is_filtered) batch.rows_filtered = 0;
     start(device);
     use([&] {
@@ -224,9 +231,15 @@ class Bound {
   }
 
   nb::dict group_table(bool with_names) {
-    GroupColumns columns(with_names);
-    use([&] { evaluator_->group_table([&](auto block) { columns.add(block); }); });
-    return columns.release();
+    if constexpr (std::is_same_v<Batch, BinaryBatch>) {
+      GroupColumns<group_figures> columns(with_names);
+      use([&] { evaluator_->group_table([&](auto block) { columns.add(block); }); });
+      return columns.release();
+    } else {
+      GroupColumns<multiclass_group_figures> columns(with_names);
+      use([&] { scoresweep::group_table(*evaluator_, [&](auto block) { columns.add(block); }); });
+      return columns.release();
+    }
   }
 
  private:
@@ -303,13 +316,13 @@ void bind(nb::module_& module, const char* name) {
       .def("synchronize", &Self::synchronize)
       .def("merge", &Self::merge)
       .def("reset", &Self::reset)
-      .def("compute", &Self::compute)
-      .def("page_curves", &Self::page_curves)
-      .def("curve", &Self::curve);
+      .def("compute", &Self::compute);
+  if constexpr (Self::ranks_scores) type.def("page_curves", &Self::page_curves).def("curve", &Self::curve);
   if constexpr (Self::saves)
     type.def("merge_file", &Self::merge_file).def("save", &Self::save).def("to_bytes", &Self::to_bytes);
   if constexpr (std::is_same_v<Batch, BinaryBatch>) type.def("group_table", &Self::group_table);
-  if constexpr (std::is_same_v<Batch, MulticlassBatch>) type.def("cells", &Self::cells);
+  if constexpr (std::is_same_v<Batch, MulticlassBatch>)
+    type.def("group_table", &Self::group_table).def("cells", &Self::cells);
 }
 
 /// Returns the descriptor of a file in memory that holds `bytes`. The caller closes it.
@@ -326,6 +339,7 @@ void bind_evaluators(nb::module_& module) {
   bind<MulticlassEvaluator, MulticlassOptions, MulticlassBatch>(module, "Multiclass");
   bind<MultilabelEvaluator, MultilabelOptions, MultilabelBatch>(module, "Multilabel");
   bind<CompareEvaluator, CompareOptions, CompareBatch>(module, "Compare");
+  bind<MulticlassCompareEvaluator, MulticlassCompareOptions, MulticlassCompareBatch>(module, "MulticlassCompare");
   module.def("file_holding", file_holding);
 }
 

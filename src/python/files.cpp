@@ -1,4 +1,4 @@
-// The command's readers, for `data=` that names files. python/scoresweep/_tables/_files.py drives them.
+// The command's readers, for `data` or arguments that name files. python/scoresweep/_tables/_files.py drives them.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
@@ -18,7 +18,7 @@ namespace scoresweep::detail::python {
 namespace {
 
 /// An argument, such as "labels", and the columns that it names.
-using Named = std::pair<std::string, std::string>;
+using Named = std::pair<std::string, nb::bytes>;
 
 std::vector<std::string> paths_in(const std::vector<nb::bytes>& paths) {
   std::vector<std::string> texts(paths.size());
@@ -29,10 +29,10 @@ std::vector<std::string> paths_in(const std::vector<nb::bytes>& paths) {
 Request request_of(const Named& named, const std::string& task) {
   const auto& [argument, columns] = named;
   const bool two_classes = task == "binary" || task == "compare";
-  Request request{.flag = spelled(argument), .spec = columns, .kind = Kind::text};
+  Request request{.flag = spelled(argument), .spec = columns.c_str(), .kind = Kind::text};
   if (argument == "scores" || argument == "weights" || argument == "features") request.kind = Kind::number;
   if (argument == "positives" || argument == "negatives") request.kind = Kind::count;
-  if (argument == "buckets") request.kind = Kind::value;
+  if (argument == "buckets" || argument == "where") request.kind = Kind::value;
   if (argument == "scores") request.arity = two_classes ? Arity::one_or_two : Arity::many;
   if (argument == "labels" && task == "multiclass") request.arity = Arity::one_or_each;
   if ((argument == "labels" && task == "multilabel") || argument == "label_lists") request.arity = Arity::many;
@@ -41,24 +41,35 @@ Request request_of(const Named& named, const std::string& task) {
   return request;
 }
 
-std::optional<char> character_in(const nb::dict& text, const char* name) {
-  const auto given = nb::cast<std::optional<std::string>>(text[name]);
+std::optional<char> character_in(const nb::dict& how, const char* name) {
+  const auto given = nb::cast<std::optional<std::string>>(how[name]);
   if (given && given->size() != 1) refuse_value(name, *given, "Give one character.");
   return given ? std::optional(given->front()) : std::nullopt;
 }
 
-TableOptions table_options_of(const nb::dict& text, const Options& options) {
-  return for_job({.text = {.separator = character_in(text, "separator"),
-                   .decimal = character_in(text, "decimal"),
-                   .header = nb::cast<std::optional<bool>>(text["header"]),
-                   .skip_lines = nb::cast<std::uint32_t>(text["skip_lines"]),
-                   .encoding = nb::cast<std::string>(text["encoding"])}}, options);
+TableOptions table_options_of(const nb::dict& how, const Options& options) {
+  using PairBy = TableOptions::PairBy;
+  using AbsentMask = TableOptions::AbsentMask;
+  const auto text = [&](const char* name) { return nb::cast<std::string>(how[name]); };
+  return for_job({.class_axis = nb::cast<Index>(how["class_axis"]),
+                  .text = {.separator = character_in(how, "separator"),
+                           .decimal = character_in(how, "decimal"),
+                           .header = nb::cast<std::optional<bool>>(how["header"]),
+                           .skip_lines = nb::cast<std::uint32_t>(how["skip_lines"]),
+                           .encoding = text("encoding")},
+                  .id = text("id"),
+                  .pair_by = text("pair_by") == "name" ? PairBy::name : PairBy::order,
+                  .absent_mask = text("absent_mask") == "negative" ? AbsentMask::negative : AbsentMask::error,
+                  .negative = text("negative"),
+                  .whole_images = nb::cast<bool>(how["whole_images"])},
+                 options);
 }
 
 class FileReader {
  public:
-  /// `text` has the fields of Python's Files, and `given` those of the evaluator's options that say how to read.
-  FileReader(const std::vector<nb::bytes>& paths, std::vector<Named> named, const nb::dict& text,
+  /// `how` has members of TableOptions, and `given` those of the evaluator's options that say how to read. Without
+  /// `paths`, each argument names its own files.
+  FileReader(const std::vector<nb::bytes>& paths, std::vector<Named> named, const nb::dict& how,
              const std::string& task, const nb::dict& given)
       : named_(std::move(named)) {
     MulticlassOptions options;
@@ -66,11 +77,11 @@ class FileReader {
     validate(options);
     std::vector<Request> requests(named_.size());
     std::ranges::transform(named_, requests.begin(), [&](const Named& one) { return request_of(one, task); });
-    unlocked([&, files = paths_in(paths), reading = table_options_of(text, options)] {
+    unlocked([&, files = paths_in(paths), reading = table_options_of(how, options)] {
       dataset_.emplace(files, requests, reading);
     });
     for (const std::string& name : options.classes) classes_.add(canonical_label(name));
-    joins_spellings_ = task == "multiclass" && options.classes.empty();
+    joins_spellings_ = task.starts_with("multiclass") && options.classes.empty();
     for (const auto& naming : class_namings(dataset_->column_names(0)))
       std::ranges::for_each(naming, [&](const std::string& name) { classes_.add(name); });
   }
@@ -137,6 +148,12 @@ void bind_files(nb::module_& module) {
       .def("next", &FileReader::next)
       .def("warnings", [](Self self) { return texts_of(self.warnings()); })
       .def("column_names", [](Self self, std::size_t index) { return texts_of(self.dataset().column_names(index)); })
+      .def("row_axes", [](Self self, std::size_t index) { return self.dataset().facts(index).row_shape.size(); })
+      .def("image_shape",
+           [](Self self) {
+             const auto [height, width] = self.dataset().image_shape();
+             return std::pair(height, width);
+           })
       .def("expected_rows", [](Self self) { return self.dataset().expected_rows(); })
       .def("likely_cells", [](Self self) { return self.dataset().likely_cells(); })
       .def("rows_filtered", [](Self self) { return self.dataset().rows_filtered(); })
@@ -145,6 +162,10 @@ void bind_files(nb::module_& module) {
            [](Self self, std::size_t index, Index row) { return text_of(self.dataset().locate(index, row)); });
   module.def("find_modules_in", [](const std::vector<nb::bytes>& folders) { module_folders() = paths_in(folders); });
   module.def("find_files", files_at);
+  module.def("file_named_in", [](const nb::bytes& spec) {
+    const std::string file = file_named_in(spec.c_str());
+    return nb::bytes(file.data(), file.size());
+  });
   module.def("can_reread", [](const nb::bytes& path) { return can_reread(path.c_str()); });
 }
 

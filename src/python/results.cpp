@@ -140,22 +140,6 @@ nb::dict CurveColumns::release() {
   return columns;
 }
 
-void GroupColumns::add(std::span<const GroupFigures> groups) {
-  for (const GroupFigures& g : groups) {
-    if (with_names_) names_.push_back(g.group);
-    for (std::size_t column = 1; column < columns_.size(); ++column)
-      columns_[column].push_back(group_figures[column].number_in(g));
-  }
-}
-
-nb::dict GroupColumns::release() {
-  nb::dict columns;
-  columns["group"] = texts_of(names_);
-  for (std::size_t column = 1; column < columns_.size(); ++column)
-    columns[text_of(group_figures[column].key)] = array_of(std::move(columns_[column]));
-  return columns;
-}
-
 nb::dict cells_of(const MulticlassReport& report) {
   std::vector<Index> actual, predicted;
   std::vector<double> counts;

@@ -25,18 +25,33 @@ class CurveColumns {
   std::vector<std::int16_t> threshold_rest_;  ///< What a double loses of a 64-bit integer, as far as any is lost.
 };
 
-/// The same for a group table.
+/// The same for a group table, whose columns `figures` describes.
+template <const auto& figures>
 class GroupColumns {
  public:
   explicit GroupColumns(bool with_names) : with_names_(with_names) {}
 
-  void add(std::span<const GroupFigures> groups);
-  nb::dict release();
+  template <class Group>
+  void add(std::span<const Group> groups) {
+    for (const Group& group : groups) {
+      if (with_names_) names_.push_back(group.group);
+      for (std::size_t column = 1; column < columns_.size(); ++column)
+        columns_[column].push_back(figures[column].number_in(group));
+    }
+  }
+
+  nb::dict release() {
+    nb::dict columns;
+    columns["group"] = texts_of(names_);
+    for (std::size_t column = 1; column < columns_.size(); ++column)
+      columns[text_of(figures[column].key)] = array_of(std::move(columns_[column]));
+    return columns;
+  }
 
  private:
   bool with_names_;
   std::vector<std::string> names_;
-  std::array<std::vector<double>, group_figures.size()> columns_;  ///< The first is unused: it is `names_`.
+  std::array<std::vector<double>, figures.size()> columns_;  ///< The first is unused: it is `names_`.
 };
 
 /// The cells of the confusion matrix that are not zero, which a document lacks past 1,024 classes, and the figures

@@ -7,7 +7,11 @@ from typing import Any
 
 from ._files import Files as Files
 from ._files import FileTable
+from ._files import find_files as find_files
+from ._files import is_path as is_path
 from ._frames import ArrowDataset, ArrowStream, Columns, DuckDBRelation, Frame, LazyFrame
+from ._own_files import OwnFiles as OwnFiles
+from ._own_files import names_no_table as names_no_table
 from ._table import Request as Request
 from ._table import Scan as Scan
 from ._table import Table as Table

@@ -6,13 +6,14 @@ import os
 import pathlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
-from .. import _native
+from .. import _doubts, _native
 from .._errors import InputError, moved
 from .._memory import TYPES, Array, Column, OrderedNames, host_view
+from .._options import PAIRING
 from .._values import numbers_among
 from ._table import Request, Scan, Table
 
@@ -37,15 +38,28 @@ _native.find_modules_in([os.fsencode(folder) for folder in _module_folders()])
 
 @dataclass(frozen=True)
 class Files:
-    """Paths, folders or patterns, with what their first lines do not show of how to read them as text."""
+    """Paths, folders or patterns, with what their first lines do not show of how to read them as text.
 
-    paths: Path | Sequence[Path]
+    Without paths, it says how to read the files that the arguments themselves name.
+    """
+
+    paths: Path | Sequence[Path] | None = None
     _: KW_ONLY
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
     skip_lines: int = 0
     encoding: str = ""
+
+
+def is_path(value: object) -> TypeGuard[Path]:
+    return isinstance(value, (str, os.PathLike))
+
+
+def find_files(paths: Path | Sequence[Path]) -> list[str]:
+    """The files of paths, folders and patterns, in the readers' order."""
+    patterns = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    return list(map(os.fsdecode, _native.find_files([os.fsencode(os.path.expanduser(one)) for one in patterns])))
 
 
 def _spec_of(columns: str | Sequence[str]) -> str:
@@ -56,25 +70,26 @@ def _spec_of(columns: str | Sequence[str]) -> str:
 
 
 class FileTable(Table):
-    filters = True
+    filters = finds_class_axis = True
 
     def __init__(self, data: Any, options: Mapping[str, Any]) -> None:
         self.files = data if isinstance(data, Files) else Files(data)
-        given = self.files.paths
-        patterns = [given] if isinstance(given, (str, os.PathLike)) else given
-        self.paths = _native.find_files([os.fsencode(os.path.expanduser(pattern)) for pattern in patterns])
+        self.paths = list(map(os.fsencode, find_files(self.files.paths or [])))
         self.options = options
 
     @staticmethod
     def takes(data: object) -> bool:
         if isinstance(data, (list, tuple)):
-            return bool(data) and all(isinstance(one, (str, os.PathLike)) for one in data)
+            return bool(data) and all(map(is_path, data))
         return isinstance(data, (str, os.PathLike, Files))
 
     def open(self, paths: list[bytes], requests: Sequence[Request], options: Mapping[str, Any]) -> _native.Dataset:
-        columns = [(request.argument, _spec_of(request.columns)) for request in requests]
+        columns = [(request.argument, os.fsencode(_spec_of(request.columns))) for request in requests]
+        how = {name: options.get(name, "") for name in (*PAIRING, "negative")} | vars(self.files)
+        how["whole_images"] = "aupro" in options and any(one.argument == "scores" for one in requests)
+        how["class_axis"] = -1 if options.get("class_axis") is None else options["class_axis"]
         reading = {name: options[name] for name in _READING if name in options}
-        return _native.Dataset(paths, columns, vars(self.files), options["task"], reading)
+        return _native.Dataset(paths, columns, how, options["task"], reading)
 
     def has(self, name: str) -> bool:
         try:
@@ -99,14 +114,19 @@ class FileTable(Table):
 
     def scan(self, requests: Sequence[Request], whole: bool = False) -> Scan:
         requests = [Request("by", one.columns) if self._holds_words(one) else one for one in requests]
-        return _FileScan(self.open(self.paths, requests, self.options), requests)
+        dataset = self.open(self.paths, requests, self.options)
+        arguments = [request.argument for request in requests]
+        may_be_pixels = self.options["task"] in ("binary", "compare") and "clusters" not in arguments
+        has_pixels = may_be_pixels and "labels" in arguments and dataset.row_axes(arguments.index("labels")) > 1
+        return _FileScan(dataset, requests, [_doubts.PIXELS] * has_pixels)
 
     def can_rescan(self) -> bool:
         return all(map(_native.can_reread, self.paths))
 
 
 class _FileScan(Scan):
-    def __init__(self, dataset: _native.Dataset, requests: Sequence[Request]) -> None:
+    def __init__(self, dataset: _native.Dataset, requests: Sequence[Request], warnings: list[str]) -> None:
+        self.warnings = warnings
         self._dataset = dataset
         self._requests = requests
         self.rows, self.cells = dataset.expected_rows(), dataset.likely_cells()
@@ -116,7 +136,7 @@ class _FileScan(Scan):
         headings = [names if len(names) > 1 and all(names) else [] for names in headings]
         while batch := self._dataset.next():
             yield [Column([self._array(*one)], names) for one, names in zip(batch, headings, strict=True)]
-        self.warnings = self._dataset.warnings()
+        self.warnings = [*self._dataset.warnings(), *self.warnings]
 
     def _array(self, view: View, offsets: Any) -> Array:
         address, size, number, _, names, columns, inner, ordered, ticks_per_day = view
@@ -128,6 +148,9 @@ class _FileScan(Scan):
     def located(self, error: InputError, request: int | None, row: int) -> InputError:
         place = self._dataset.locate(request or 0, row)
         return moved(error, place.partition(", column '")[0] if request is None else place, -1)
+
+    def image_shape(self) -> tuple[int, int]:
+        return self._dataset.image_shape()
 
     def will_forget_rows(self) -> bool:
         return self._dataset.will_forget_rows()

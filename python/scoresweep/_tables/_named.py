@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from .._arrow import ArrowColumn
 from .._errors import InputError, input_error, moved
 from .._memory import Array, Column
-from .._reading import read_argument
-from .._values import fits_float64, from_numpy, side_by_side, with_missing
+from .._reading import is_from, read_argument
+from .._values import fits_float64, from_numpy, is_missing, named, side_by_side, with_missing
 from ._table import Request, Scan, Table
 
 _BATCH_CELLS = 1 << 23
@@ -72,6 +73,28 @@ def _are_integers(column: Column) -> bool:
     return not column.chunks[0].names and column.chunks[0].values.dtype.kind in "biu"
 
 
+def _holds_booleans(data: Any) -> bool:
+    if isinstance(data, ArrowColumn):
+        node = data.batch["children"][data.column]
+        return (node["dictionary"] or node)["format"] == "b"
+    kind = getattr(data, "dtype", getattr(data, "type", "object"))
+    if getattr(kind, "categories", None) is not None and not is_from("polars", data, "Series"):
+        return _holds_booleans(kind.categories)
+    if str(kind) == "object":
+        return all(isinstance(one, (bool, np.bool_)) or (np.ndim(one) == 0 and is_missing(one)) for one in data)
+    return str(getattr(kind, "value_type", kind)).lower().removeprefix("torch.").startswith("bool")
+
+
+def _as_words(chunk: Array) -> Array:
+    """Booleans under the names that they have in a file."""
+    words = {"0": "false", "1": "true"}
+    if chunk.names:
+        return Array(chunk.values, [words.get(name, name) for name in chunk.names])
+    if chunk.values.dtype.kind == "f":  # beside nulls
+        return named(np.nan_to_num(np.asarray(chunk.values), nan=-1).astype(np.int8), list(words.values()))
+    return Array(chunk.values, list(words.values()))
+
+
 def _as_if_with_nulls(chunk: Array, argument: str) -> Array:
     """The type that integers would take beside a null."""
     values = np.asarray(chunk.values)
@@ -108,7 +131,9 @@ class _NamedScan(Scan):
     @staticmethod
     def _read(argument: str, names: list[str], piece: Mapping[str, Any]) -> Column:
         if len(names) == 1:
-            return read_argument(piece[names[0]], argument)
+            column = read_argument(piece[names[0]], argument)
+            are_words = argument == "by" and _holds_booleans(piece[names[0]])
+            return Column([_as_words(chunk) for chunk in column.chunks]) if are_words else column
         each = [from_numpy(read_argument(piece[name], argument).to_numpy(), argument, text=False) for name in names]
         return Column([side_by_side(each, argument)], names)
 

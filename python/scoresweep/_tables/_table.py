@@ -35,6 +35,10 @@ class Scan(abc.ABC):
     def located(self, error: InputError, request: int | None, row: int) -> InputError:
         """The error, with the place of a `row` that this has given, counted from 0."""
 
+    def image_shape(self) -> tuple[int, int]:
+        """The height and width, if the last batch is whole images whose columns have lost their shape."""
+        return 0, 0
+
     def will_forget_rows(self) -> bool:
         """Whether `located` will not know the rows so far, once the next batch has been read."""
         return False
@@ -47,6 +51,7 @@ class Scan(abc.ABC):
 class Table(abc.ABC):
     filters = False  # whether its scans give only the rows that meet `where`
     in_memory = False  # whether its whole columns are at hand, so that arrays may stand beside them
+    finds_class_axis = False  # whether it applies `class_axis` itself, and gives N x K
     holds_arrays = False  # whether those are any library's arrays, which cannot be cut and may be on a GPU
 
     @abc.abstractmethod

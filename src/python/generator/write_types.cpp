@@ -62,6 +62,7 @@ std::string type_of(const Option& option, const Target& target) {
   if (option.meaning == Option::Meaning::path) type = "str | os.PathLike[str]";
   if (std::holds_alternative<EnumTarget>(target)) type = literal_of(choices_of(option));
   if (option.name() == "classes") return "Label | Iterable[Label] | Mapping[Any, Any]";
+  if (option.name() == "class_names") return "str | os.PathLike[str] | Iterable[Label] | Mapping[Any, Any]";
   if (option.name() == "buckets") return "str | Iterable[str] | Mapping[str, Any]";
   if (option.name() == "trained_negative_rate") return "float | str | Iterable[str] | Mapping[str, float]";
   return option.values == Option::Values::one ? type : fmt::format("{0} | Iterable[{0}]", type);
@@ -77,7 +78,12 @@ void write_keywords_of(fmt::ostream& out, const char* name) {
     if (!option.help.empty()) out.print("    \"\"\"{}.\"\"\"\n", option.help);
   }
   if constexpr (requires { options.at_from; }) out.print("    at_from: EarlierReport | None\n");
-  if (std::is_base_of_v<Options, TaskOptions>) out.print("    curve_points: int | None\n");
+  if (std::is_base_of_v<Options, TaskOptions>) {
+    out.print("    curve_points: int | None\n    id: str | int | Iterable[str | int] | None\n");
+    out.print("    pair_by: {} | None\n", literal_of({"order", "name"}));
+  }
+  if (std::is_base_of_v<BinaryOptions, TaskOptions>)
+    out.print("    absent_mask: {} | None\n", literal_of({"error", "negative"}));
   if (std::is_base_of_v<Options, TaskOptions> || std::is_same_v<TaskOptions, LogisticOptions>)
     out.print("    title: str | None\n    require: str | Iterable[str] | None\n    against: EarlierReport | None\n");
 }
@@ -112,6 +118,7 @@ EarlierReport = Figures | Mapping[str, Any] | str | os.PathLike[str]
   write_keywords_of<MulticlassOptions>(out, "MulticlassOptions");
   write_keywords_of<MultilabelOptions>(out, "MultilabelOptions");
   write_keywords_of<CompareOptions>(out, "CompareOptions");
+  write_keywords_of<MulticlassCompareOptions>(out, "MulticlassCompareOptions");
   write_keywords_of<LogisticOptions>(out, "LogisticOptions");
   write_keywords_of<SelftestOptions>(out, "SelftestOptions");
 }
