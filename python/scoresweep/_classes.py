@@ -39,6 +39,8 @@ def listed_names(given: Any) -> list[str]:
         except (OSError, UnicodeError) as error:
             remedy = "Give a list of names, or the path of a UTF-8 file with a name on each line."
             raise input_error(f"cannot read `class_names` from {given}: {error}\n{remedy}", "class_names") from None
+        if not text.strip() or os.fspath(given).lower().endswith(".json"):
+            raise input_error(f"{given} has no name on each line\nFor JSON, give its list or mapping.", "class_names")
         return [line.strip() for line in text.rstrip().split("\n")]
     if not isinstance(given, Mapping):
         return [label_text(name) for name in given]

@@ -51,17 +51,14 @@ def find_images(batch: Batch, finds_regions: bool) -> None:
     count, *axes = (1, *shape) if len(shape) == 2 else shape
     others = [(batch.columns, field) for field in batch.fields_of(*OF_IMAGES, "where")]
     others += [(batch.by, name) for name in batch.by]
-    by_image = [columns[key].shape[0] == count == math.prod(columns[key].shape) for columns, key in others]
-    if not finds_regions and not any(by_image):
+    pixelwise = [(columns, key) for columns, key in others if math.prod(columns[key].shape) != count]
+    if not finds_regions and len(pixelwise) == len(others):
         return
 
     sides = [size for size in axes if size > 1] or [1]
     batch.image_shape = math.prod(sides[:-1]), sides[-1]
     if len(shape) == 2:
-        pixels = [(batch.columns, field) for field in of_pixels]
-        for columns, key in pixels + [
-            one for one, is_by_image in zip(others, by_image, strict=True) if not is_by_image
-        ]:
+        for columns, key in [(batch.columns, field) for field in of_pixels] + pixelwise:
             columns[key] = _as_one_image(columns[key], key)
         batch.class_axes = {field: axis + 1 for field, axis in batch.class_axes.items()}
     for field in batch.fields_of("where"):  # the engine filters pixel by pixel

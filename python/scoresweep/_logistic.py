@@ -18,7 +18,7 @@ from ._reading import named_columns, read
 from ._reports import LogisticReport
 from ._review import KEYWORDS, Review
 from ._rows import Argument, are_names
-from ._tables import Request, Scan, table_of
+from ._tables import Request, Scan, read_slicer, table_of
 from ._values import from_numpy
 
 if TYPE_CHECKING:
@@ -67,6 +67,10 @@ def _fit_table(data: object, labels: str, features: list[str], options: Mapping[
     kinds = ["by" if name in options.get("categorical", ()) else "features" for name in features]
     scan = table.scan([*map(Request, kinds, features), Request("labels", labels)])
     at_hand = named_columns(data, "data") if table.in_memory else None
+    if at_hand:
+        at_hand |= {
+            name: read_slicer(at_hand[name]) for name, kind in zip(features, kinds, strict=True) if kind == "by"
+        }
     *columns, truths = [at_hand[name] for name in (*features, labels)] if at_hand else _gathered(scan, len(kinds) + 1)
     try:
         document = _fit(truths, dict(zip(features, columns, strict=True)), options)

@@ -317,3 +317,16 @@ import pyarrow.parquet
 print(pyarrow.parquet.read_table(sys.argv[1]).num_rows)"""
     done = subprocess.run([sys.executable, "-c", code, parquet(log, tmp_path)], capture_output=True, text=True)
     assert done.stdout == f"{auc_by_pairs(log.click, log.new)} set()\n300\n", done.stderr
+
+
+@pytest.mark.parametrize("kind", [name for name in TABLES if name != "csv parts"])
+@pytest.mark.parametrize("dtype", [bool, "boolean", object, "category"])
+def test_booleans_are_named_as_in_the_command(table, log, dtype):
+    log["bot"] = log.bot.astype(dtype)
+    if dtype is not bool:
+        log.loc[250, "bot"] = None
+    report = scoresweep.binary("click", "new", data=table(log), by="bot")
+    assert [report.slices[f"bot={word}"].rows for word in ("false", "true")] == [
+        (log.bot == side).sum() for side in (False, True)
+    ]
+    assert scoresweep.binary(log.click, log.new, by={"bot": log.bot}).slices.names[:2] == ["bot=0", "bot=1"]

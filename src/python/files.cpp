@@ -77,9 +77,11 @@ class FileReader {
     validate(options);
     std::vector<Request> requests(named_.size());
     std::ranges::transform(named_, requests.begin(), [&](const Named& one) { return request_of(one, task); });
-    unlocked([&, files = paths_in(paths), reading = table_options_of(how, options)] {
-      dataset_.emplace(files, requests, reading);
-    });
+    TableOptions reading = table_options_of(how, options);
+    // Arguments that have a file each hold a block each.
+    if (const Index pairs = std::ssize(requests) / 2; pairs > 1 && paths.empty())
+      reading.block_bytes = std::max<Index>(reading.block_bytes / pairs, 1 << 12);
+    unlocked([&, files = paths_in(paths)] { dataset_.emplace(files, requests, reading); });
     for (const std::string& name : options.classes) classes_.add(canonical_label(name));
     joins_spellings_ = task.starts_with("multiclass") && options.classes.empty();
     for (const auto& naming : class_namings(dataset_->column_names(0)))

@@ -10,6 +10,7 @@ from ._files import FileTable
 from ._files import find_files as find_files
 from ._files import is_path as is_path
 from ._frames import ArrowDataset, ArrowStream, Columns, DuckDBRelation, Frame, LazyFrame
+from ._named import read_slicer as read_slicer
 from ._own_files import OwnFiles as OwnFiles
 from ._own_files import names_no_table as names_no_table
 from ._table import Request as Request

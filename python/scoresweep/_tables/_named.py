@@ -77,7 +77,7 @@ def _holds_booleans(data: Any) -> bool:
     if isinstance(data, ArrowColumn):
         node = data.batch["children"][data.column]
         return (node["dictionary"] or node)["format"] == "b"
-    kind = getattr(data, "dtype", getattr(data, "type", "object"))
+    kind: Any = getattr(data, "dtype", getattr(data, "type", "object"))
     if getattr(kind, "categories", None) is not None and not is_from("polars", data, "Series"):
         return _holds_booleans(kind.categories)
     if str(kind) == "object":
@@ -93,6 +93,12 @@ def _as_words(chunk: Array) -> Array:
     if chunk.values.dtype.kind == "f":  # beside nulls
         return named(np.nan_to_num(np.asarray(chunk.values), nan=-1).astype(np.int8), list(words.values()))
     return Array(chunk.values, list(words.values()))
+
+
+def read_slicer(data: Any) -> Column:
+    """A column to slice by, whose values have the names that the command would give them."""
+    column = read_argument(data, "by")
+    return Column([_as_words(chunk) for chunk in column.chunks]) if _holds_booleans(data) else column
 
 
 def _as_if_with_nulls(chunk: Array, argument: str) -> Array:
@@ -131,9 +137,7 @@ class _NamedScan(Scan):
     @staticmethod
     def _read(argument: str, names: list[str], piece: Mapping[str, Any]) -> Column:
         if len(names) == 1:
-            column = read_argument(piece[names[0]], argument)
-            are_words = argument == "by" and _holds_booleans(piece[names[0]])
-            return Column([_as_words(chunk) for chunk in column.chunks]) if are_words else column
+            return read_slicer(piece[names[0]]) if argument == "by" else read_argument(piece[names[0]], argument)
         each = [from_numpy(read_argument(piece[name], argument).to_numpy(), argument, text=False) for name in names]
         return Column([side_by_side(each, argument)], names)
 

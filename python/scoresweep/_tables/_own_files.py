@@ -62,10 +62,8 @@ class OwnFiles(FileTable):
         if file := _file_in(spec):
             self._files += _native.find_files([file])
         elif spec != "@file":
-            raise input_error(
-                f"there is no file at {spec!r}\n`{argument}` must be an array, a list or a path, or name a column of `data`.",
-                argument,
-            )
+            remedy = f"`{argument}` must be an array, a list or a path, or name a column of `data`."
+            raise input_error(f"there is no file at {spec!r}\n{remedy}", argument)
         return spec
 
     def scan(self, requests: Sequence[Request], whole: bool = False) -> Scan:
@@ -91,8 +89,9 @@ class _MixedScan(Scan):
     def _require_rows(self, rows: int, are_all: bool) -> None:
         for request, array in zip(self._requests, self._arrays, strict=True):
             if array is not None and (array.shape[0] < rows or (are_all and array.shape[0] > rows)):
+                count = rows if are_all else f"at least {rows}"
                 raise input_error(
-                    f"{request.argument} has shape {array.shape}, but the files have {'' if are_all else 'at least '}{rows} rows\n"
+                    f"{request.argument} has shape {array.shape}, but the files have {count} rows\n"
                     "Give one of each for every row, along the first axis.",
                     request.argument,
                 )
