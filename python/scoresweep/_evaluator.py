@@ -64,7 +64,9 @@ class Evaluator(Generic[TaskReport]):
         self._headings: dict[str, list[str]] = {}
         self._rows_given = 0
         self._review = Review(self._options)
-        own = ("curve_points", *KEYWORDS, *PAIRING)
+        own = {"curve_points", *KEYWORDS, *PAIRING}
+        if self._task not in ("binary", "compare"):
+            own.remove("absent_mask")  # which the engine then refuses
         native = {name: value for name, value in self._options.items() if name not in own}
         if "buckets" in native and not summary:  # these stand in for `by` until the first rows settle it
             native.setdefault("by", list({_native.bucketing_of(text)[0] for text in native["buckets"]}))

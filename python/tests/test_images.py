@@ -179,5 +179,7 @@ def test_arrays_beside_files(sample, tmp_path):
         scoresweep.binary(labels, scores, pair_by="name")
     with pytest.raises(InputError, match="cannot be 'names'"):
         scoresweep.BinaryEvaluator(pair_by="names")
+    with pytest.raises(TypeError, match="unknown option 'absent_mask'"):
+        scoresweep.MulticlassEvaluator(absent_mask="negative")
     with pytest.raises(InputError, match="no file at 'click'"):
         scoresweep.binary("click", tmp_path)
