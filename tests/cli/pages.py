@@ -116,7 +116,7 @@ class PageTest(ProgramTest):
             ],
             [
                 *self.launch(MARKUP, rows_each=40),
-                *("--by", "country", "--title", " ".join(MARKUP), "--where", "country!=<u id=x>"),
+                *("--by", "country", "--title", " ".join(MARKUP), "--where", "country!='<u id=x>'"),
                 *("--require", "slices[country=</script><i id=x>].rows>0"),
             ],
             ["logistic", rows, "--label", "label", "--features", "<b>p,<u id=x>", "--categorical", "<u id=x>"],

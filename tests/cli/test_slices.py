@@ -108,7 +108,10 @@ class CarriedThresholds(ProgramTest):
         self.assertEqual(thresholds(self.report("binary", *words, "--score", "other")), want["other"])
         self.refuses("compare", *words, *MODELS, "--score", "p_a", naming=["--at-from", "'p_a'", "other, score"])
         self.refuses("binary", *words, "--score", "p_a", naming=["--at-from", "other, score"])
-        self.tune("binary", *words, "--score", "other", "--save", "rows.sweep")
+        one = "binary", *words, "--score", "other"
+        self.assertIn("would overwrite an input", self.run_program(*one, "-o", "tuned.json", status=2).stderr)
+        self.run_program(*one, "--save", "rows.sweep", "-o", "one.json")
+        (self.folder / "one.json").replace(self.folder / "tuned.json")
         self.assertEqual(
             [thresholds(one) for one in self.report("compare", *words, *MODELS)["models"]], [want["other"]] * 2
         )
