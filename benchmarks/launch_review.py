@@ -49,7 +49,7 @@ def write_clicks(rows: int) -> None:
         click = (random.random(count) < 0.1).astype(np.int8)
         country, device = (random.integers(0, len(names), count, np.int8) for names in (COUNTRIES, DEVICES))
         logit = 1.5 * random.standard_normal(count) + 2 * click - 3
-        noise = {"old": 1.0, "new": np.where((country == 0) & (device == 0), 1.5, 0.8)}
+        noise = {"old": np.ones(count), "new": np.where((country == 0) & (device == 0), 1.5, 0.8)}
         odds = {model: np.exp(logit + noise[model] * random.standard_normal(count)) for model in MODELS}
         table = arrow.table(
             {model: (odds[model] / (1 + odds[model])).astype(np.float32) for model in MODELS}

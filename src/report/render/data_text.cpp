@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <limits>
 
 #include "report/model/document.hpp"
 #include "report/render/escape.hpp"
@@ -24,8 +26,25 @@ std::string compact(const Document& value) {
   return escaped;
 }
 
+/// A confusion matrix has a million, for which the library's writer is slow.
+void append_counts(const Document::array_t& counts, std::string& text) {
+  const std::size_t start = text.size();
+  text.resize(start + 1 + counts.size() * (std::numeric_limits<std::uint64_t>::digits10 + 2));
+  char* out = &text[start];
+  char* const end = text.data() + text.size();
+  for (const Document& count : counts) {
+    *out++ = ',';
+    out = std::to_chars(out, end, count.get<std::uint64_t>()).ptr;
+  }
+  text[start] = '[';
+  *out++ = ']';
+  text.resize(out - text.data());
+}
+
 void append_json(const Document& value, std::size_t depth, std::string& text) {
   const auto is_plain = [](const Document& item) { return item.is_primitive(); };
+  if (value.is_array() && !value.empty() && std::ranges::all_of(value, &Document::is_number_unsigned))
+    return append_counts(value.get_ref<const Document::array_t&>(), text);
   if (value.empty() || value.is_primitive() || (value.is_array() && std::ranges::all_of(value, is_plain))) {
     text += compact(value);
     return;
