@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numbers
 import os
-import pathlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._errors import input_error
 from ._memory import Array, Column, on_host
 from ._values import label_text, named
@@ -34,14 +34,7 @@ def names_by_number(classes: Mapping[Any, Any], option: str = "classes") -> dict
 def listed_names(given: Any) -> list[str]:
     """`class_names` as a list from class 0, in which a class that has no name has an empty one."""
     if isinstance(given, (str, os.PathLike)):
-        try:
-            text = pathlib.Path(given).expanduser().read_text("utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            remedy = "Give a list of names, or the path of a UTF-8 file with a name on each line."
-            raise input_error(f"cannot read `class_names` from {given}: {error}\n{remedy}", "class_names") from None
-        if not text.strip() or os.fspath(given).lower().endswith(".json"):
-            raise input_error(f"{given} has no name on each line\nFor JSON, give its list or mapping.", "class_names")
-        return [line.strip() for line in text.rstrip().split("\n")]
+        return _native.class_names_in(os.fsencode(os.path.expanduser(given)))
     if not isinstance(given, Mapping):
         return [label_text(name) for name in given]
     names = names_by_number(given, "class_names")

@@ -27,15 +27,6 @@ if TYPE_CHECKING:
 EachModel = Mapping[str, Argument] | Sequence[Argument] | Path
 
 
-def _names_of_paths(paths: list[str]) -> list[str]:
-    """Each path below their common folder, less its extension if that leaves them apart."""
-    whole = [os.path.abspath(path) for path in paths]
-    folder = os.path.commonpath([os.path.dirname(path) for path in whole])
-    names = [os.path.relpath(path, folder) for path in whole]
-    stems = [os.path.splitext(name)[0] for name in names]
-    return stems if len(set(stems)) == len(names) and not any(":" in name for name in names) else names
-
-
 def _by_name(given: Any, argument: str, data: object, names: Sequence[str]) -> dict[str, Any]:
     """Those of a list take `names` in turn, unless they are the columns or files of those names."""
     if (named := named_columns(given, argument)) is not None:
@@ -45,7 +36,7 @@ def _by_name(given: Any, argument: str, data: object, names: Sequence[str]) -> d
     if not isinstance(given, (list, tuple)):
         raise TypeError(f"`{argument}` maps each model's name to its array, as in {{'old': old, 'new': new}}")
     if names_no_table(data) and given and all(map(is_path, given)):
-        own = _names_of_paths([os.fspath(path) for path in given])
+        own = _native.names_by_difference([os.fsencode(path) for path in given])
     elif are_names(given):
         own = list(given)
     else:

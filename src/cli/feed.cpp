@@ -75,12 +75,11 @@ std::vector<Request> requests_of(const Arguments& arguments) {
 }  // namespace
 
 TableOptions table_options(const Arguments& arguments) {
-  TableOptions options = for_job(arguments.data.reading, arguments.options);
-  // Models that have a file each hold a block each.
-  if (const Index pairs = std::ssize(arguments.data.models.all) / 2; pairs > 1 && arguments.data.files.empty())
-    options.block_bytes = std::max<Index>(options.block_bytes / pairs, 1 << 12);
+  const DataArguments& data = arguments.data;
+  TableOptions options = for_job(data.reading, arguments.options, data.files.empty() ? std::ssize(data.models.all) : 1);
   options.whole_images = arguments.options.aupro.has_value();
   options.negative = arguments.options.negative.value_or("");
+  check_absent_masks(options, arguments.options.positive.value_or(""), arguments.options);
   return options;
 }
 

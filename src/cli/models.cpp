@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "io/dataset/dataset.hpp"
+#include "io/source/names.hpp"
 #include "io/source/paths.hpp"
 
 namespace scoresweep::detail {
@@ -17,39 +17,6 @@ ModelSource split_model(const std::string& text) {
   const bool is_path = text.find_first_of("/:") < equals || !find_files(text.substr(0, text.rfind(':'))).empty();
   if (equals == std::string::npos || equals == 0 || equals + 1 == text.size() || is_path) return {text, text};
   return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
-bool has_digit_at(std::string_view path, std::size_t at) {
-  return at < path.size() && path[at] >= '0' && path[at] <= '9';
-}
-
-/// Whether the character at `at` parts two words. A decimal point does not.
-bool parts_words(std::string_view path, std::size_t at) {
-  if (path[at] == '.') return at == 0 || !has_digit_at(path, at - 1) || !has_digit_at(path, at + 1);
-  return path[at] == '/' || path[at] == '_' || path[at] == '-';
-}
-
-/// Each path without the words that all of them start and end with: "vit" and "resnet50" for "runs/vit/val.npy" and
-/// "runs/resnet50/val.npy". A number keeps the word before it, as "seed_1" does.
-std::vector<std::string> names_by_difference(const std::vector<std::string>& paths) {
-  const std::string& first = paths.front();
-  if (paths.size() == 1) return {std::filesystem::path(first).stem().string()};
-  const auto all = [&](auto holds) { return std::ranges::all_of(paths, holds); };
-  std::size_t head = 0, tail = 0;
-  for (std::size_t at = 0; all([&](auto& path) { return at + 1 < path.size() && path[at] == first[at]; }); ++at) {
-    const auto starts_name = [&](auto& path) { return parts_words(path, at) && !has_digit_at(path, at + 1); };
-    if (first[at] == '/' || all(starts_name)) head = at + 1;
-  }
-  const auto from_end = [](const std::string& path, std::size_t back) { return path[path.size() - back]; };
-  for (std::size_t back = 1;
-       all([&](auto& path) { return head + back < path.size() && from_end(path, back) == from_end(first, back); });
-       ++back) {
-    if (all([&](auto& path) { return parts_words(path, path.size() - back); })) tail = back;
-  }
-  std::vector<std::string> names(paths.size());
-  std::ranges::transform(paths, names.begin(),
-                         [&](auto& path) { return path.substr(head, path.size() - head - tail); });
-  return names;
 }
 
 /// A model for each file of each PATTERN[:COLUMN] of the option `flag`.

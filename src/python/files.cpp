@@ -9,6 +9,7 @@
 #include "io/dataset/dataset.hpp"
 #include "io/dataset/job_options.hpp"
 #include "io/dataset/reshape.hpp"
+#include "io/source/names.hpp"
 #include "io/source/paths.hpp"
 #include "platform/modules.hpp"
 #include "platform/values.hpp"
@@ -47,7 +48,7 @@ std::optional<char> character_in(const nb::dict& how, const char* name) {
   return given ? std::optional(given->front()) : std::nullopt;
 }
 
-TableOptions table_options_of(const nb::dict& how, const Options& options) {
+TableOptions table_options_of(const nb::dict& how, const Options& options, Index files_at_once) {
   using PairBy = TableOptions::PairBy;
   using AbsentMask = TableOptions::AbsentMask;
   const auto text = [&](const char* name) { return nb::cast<std::string>(how[name]); };
@@ -62,7 +63,7 @@ TableOptions table_options_of(const nb::dict& how, const Options& options) {
                   .absent_mask = text("absent_mask") == "negative" ? AbsentMask::negative : AbsentMask::error,
                   .negative = text("negative"),
                   .whole_images = nb::cast<bool>(how["whole_images"])},
-                 options);
+                 options, files_at_once);
 }
 
 class FileReader {
@@ -77,10 +78,8 @@ class FileReader {
     validate(options);
     std::vector<Request> requests(named_.size());
     std::ranges::transform(named_, requests.begin(), [&](const Named& one) { return request_of(one, task); });
-    TableOptions reading = table_options_of(how, options);
-    // Arguments that have a file each hold a block each.
-    if (const Index pairs = std::ssize(requests) / 2; pairs > 1 && paths.empty())
-      reading.block_bytes = std::max<Index>(reading.block_bytes / pairs, 1 << 12);
+    const TableOptions reading = table_options_of(how, options, paths.empty() ? std::ssize(requests) : 1);
+    check_absent_masks(reading, nb::cast<std::string>(how["positive"]), options);
     unlocked([&, files = paths_in(paths)] { dataset_.emplace(files, requests, reading); });
     for (const std::string& name : options.classes) classes_.add(canonical_label(name));
     joins_spellings_ = task.starts_with("multiclass") && options.classes.empty();
@@ -168,6 +167,9 @@ void bind_files(nb::module_& module) {
     const std::string file = file_named_in(spec.c_str());
     return nb::bytes(file.data(), file.size());
   });
+  module.def("names_by_difference",
+             [](const std::vector<nb::bytes>& paths) { return texts_of(names_by_difference(paths_in(paths))); });
+  module.def("class_names_in", [](const nb::bytes& path) { return texts_of(class_names_in(path.c_str(), "")); });
   module.def("can_reread", [](const nb::bytes& path) { return can_reread(path.c_str()); });
 }
 

@@ -47,6 +47,8 @@ class Folders(FormatTest):
         for threads in 1, 3:
             self.agrees(*ABSENT, "--threads", threads)
         self.refuses("binary", *BY_NAME, naming=["maps/good/000.tiff has no partner", "3 such", "--absent-mask"])
+        for option in "--positive", "--ignore-label":
+            self.refuses("binary", *ABSENT, option, 0, naming=["--absent-mask", "--negative"])
         self.refuses("binary", *BY_NAME[:4], naming=["300 pixels", "--pair-by name"])
         self.refuses("binary", *BY_NAME[:4], *ABSENT[-2:], naming=["--pair-by name"])
         self.put("truth/hole/009_mask.png", png([[0]]))

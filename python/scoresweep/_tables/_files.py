@@ -85,7 +85,7 @@ class FileTable(Table):
 
     def open(self, paths: list[bytes], requests: Sequence[Request], options: Mapping[str, Any]) -> _native.Dataset:
         columns = [(request.argument, os.fsencode(_spec_of(request.columns))) for request in requests]
-        how = {name: options.get(name, "") for name in (*PAIRING, "negative")} | vars(self.files)
+        how = {name: options.get(name, "") for name in (*PAIRING, "negative", "positive")} | vars(self.files)
         how["whole_images"] = "aupro" in options and any(one.argument == "scores" for one in requests)
         how["class_axis"] = -1 if options.get("class_axis") is None else options["class_axis"]
         reading = {name: options[name] for name in _READING if name in options}

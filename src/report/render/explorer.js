@@ -30,8 +30,9 @@
     if (Number.isNaN(value)) return "–";
     if (size >= 1e15 || (size > 0 && size < 0.001))
       return value.toExponential(2).replace(/\d+$/, (power) => power.padStart(2, "0"));
+    const margin = Math.min(size, 1 - size);
     let digits = size < 100 ? 4 : 1;
-    while (size < 1 && digits < 12 && 1 - size < 0.5 * 0.1 ** digits) digits++;
+    while (margin > 0 && digits < 12 && margin * 10 ** digits < 99.5) digits++;
     return value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
   }
 

@@ -197,6 +197,7 @@ class BinaryPartOf final : public BinaryPart {
         set_rate_intervals(swept[index]);
       } else {
         set_auc_error(figures, std::isnan(figures.roc_auc) ? undefined : errors.roc_auc[index], options_.confidence);
+        figures.eer_ci = {};
       }
       if (evidence.clustered || evidence.weighted)
         figures.roc_auc_p_value = normal_two_sided(z_score(figures.roc_auc - 0.5, figures.roc_auc_se));
@@ -235,6 +236,7 @@ class BinaryPartOf final : public BinaryPart {
                           [&](std::uint64_t /*segment*/, const Replicates& made) { drawn = made; });
       }
       figures.average_precision_ci = percentile_interval(drawn.average_precision, options_.confidence);
+      if (!drawn.eer.empty()) figures.eer_ci = percentile_interval(drawn.eer, options_.confidence);
       for (std::size_t point = 0; point < drawn.tables.size(); ++point) {
         if (swept[index].choices[point].met)
           set_drawn_intervals(figures.operating_points[point], drawn.tables[point], options_.confidence,
