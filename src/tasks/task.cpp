@@ -150,7 +150,7 @@ void Task::feed(Part& part, Processor& processor, const Chunk& chunk, bool drop_
   for (Index begin = 0, step = chunk.rows; begin < chunk.rows;) {
     Chunk staged = chunk.subchunk(begin, std::min(begin + step, chunk.rows));
     try {
-      staged = stage(staged, processor);
+      if (!counts_on_host()) staged = stage(staged, processor);
     } catch (const DeviceFull&) {  // try again with fewer rows at once, or else with fewer held
       processor.end_batch();
       if (chunk_rows() >= staged.rows && !workspace_.spill(processor)) throw;

@@ -105,6 +105,8 @@ class Task {
   virtual std::string missing_scores() const { return scores_field(0); }
   /// Whether a batch on the device must be read on the host for the task's own reasons.
   virtual bool needs_host_for(const Chunk& /*batch*/) const { return false; }
+  /// Whether the parts read their chunks on the host alone, so that none need be staged.
+  virtual bool counts_on_host() const { return false; }
   /// About how much memory a part, its figures and their report take that cannot be spilled.
   virtual Index part_bytes() const = 0;
   virtual std::vector<LabelCoder*> coders() = 0;

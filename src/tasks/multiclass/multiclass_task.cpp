@@ -141,9 +141,9 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
     check_names_fit_columns(classes_.names().list(), options_);
   }
   bool needs_host_for(const Chunk& batch) const override {
-    return !classes_.fixed() || has_confidences() || batch[Role::labels].columns > 1 ||
-           (shape().has_ids() && !shape().has_curves());
+    return !classes_.fixed() || has_confidences() || batch[Role::labels].columns > 1 || counts_on_host();
   }
+  bool counts_on_host() const override { return shape().has_ids() && !shape().score_type; }
   Index part_bytes() const override {
     constexpr Index cell_bytes = 20, id_bytes = 64 << 10;
     const Index classes = classes_.names().size();
@@ -165,7 +165,7 @@ class MulticlassTask final : public Reporting<MulticlassFigures> {
     if (shape().clustered) code_ids(chunk, cluster_coder_, Role::clusters, missing_cluster, processor);
     if (has_confidences()) return mark_right_rows(chunk);
 
-    if (type == DataType::i8 || !fits_bytes() || workspace().on_host()) return;
+    if (type == DataType::i8 || !fits_bytes() || workspace().on_host() || counts_on_host()) return;
     for (const std::size_t role : {Role::labels, Role::predicted}) {  // a quarter as much crosses the bus
       auto* const bytes = narrowed_.get<std::int8_t>(role, chunk.rows);
       std::copy_n(chunk[role].as<std::int32_t>(), chunk.rows, bytes);
