@@ -65,7 +65,9 @@ class AnomalyMaps(ProgramTest):
                 "binary", *MAPS, "--aupro", 0.3, "--group", "@file", "--shard", f"{shard}/3", "--save", f"{shard}.sweep"
             )
         merged = self.report("merge", "0.sweep", "1.sweep", "2.sweep", "--aupro", 1, "--group-score", "max")
-        self.assertEqual(figures(merged), figures(self.report("binary", *MAPS, "--aupro", 1, *BY_IMAGE)))
+        plain = self.report("binary", *MAPS, "--aupro", 1, *BY_IMAGE)
+        del merged["warnings"], plain["warnings"]  # only a run that reads the files knows that they are pixels
+        self.assertEqual(figures(merged), figures(plain))
 
     def test_what_aupro_cannot_go_with(self):
         self.run_program("binary", *MAPS, "--save", "plain.sweep")
