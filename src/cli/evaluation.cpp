@@ -261,7 +261,11 @@ ExitStatus compare_two_classes(const Arguments& arguments, Communicator* communi
   } catch (const InputError& error) {
     const std::string_view text = error.what(), problem = text.substr(0, text.find('\n'));
     const bool has_many_columns = problem.ends_with("takes at most 2");
-    if (!has_many_columns && text.find("multiclass`", problem.size()) == std::string_view::npos) throw;
+    // The evaluator stops at the second label that is not evident, and so cannot tell that there are more.
+    const bool lacks_positive = error.code() == ErrorCode::unclear_positive && error.option() == "positive" &&
+                                !arguments.options.positive && !arguments.options.negative;
+    if (!has_many_columns && !lacks_positive && text.find("multiclass`", problem.size()) == std::string_view::npos)
+      throw;
     throw InputError(fmt::format(
         "{}\nFor models of K classes, pass --task multiclass, with --score for a score for each class or --predicted "
         "for predicted classes. {}",

@@ -27,7 +27,7 @@ class BoardTest(PageTest):
         return self.runs({"resnet18": 1, "resnet50": 1.9, "convnext": 2.9, "vit": 3})
 
     def fifty_runs(self):
-        return self.runs({f"model_{number}": 0.5 + number / 16 for number in range(50)}, rows=150)
+        return self.runs({f"model_{number}": 0.5 + number / 16 for number in range(50)})
 
     def board(self, *more):
         return [

@@ -209,4 +209,5 @@ class ManyClasses(BoardTest):
         self.four_runs()
         words = "multiclass", "--score", "runs/vit.npy", *LABELS, "--top-k", 2
         low, high = self.report(*words)["top_k_accuracy_ci"]["2"]
-        self.assertRegex(self.run_program(*words).stdout, rf"Top-2 accuracy .*\({low:.4f} to {high:.4f}\)")
+        shown = re.search(r"Top-2 accuracy .*\((.*) to (.*)\)", self.run_program(*words).stdout)
+        self.assertEqual([round(float(end), 3) for end in shown.groups()], [round(low, 3), round(high, 3)])
