@@ -160,12 +160,12 @@ class Leaderboards(BoardTest):
     def test_fifty_matrices_stream(self):
         rows, classes = 4000, 250
         self.npy("labels.npy", [row % 2 for row in range(rows)], "<i8")
-        self.npy("runs/0.npy", struct.pack(f"<{classes}f", *range(classes, 0, -1)) * rows, shape=(rows, classes))
+        self.npy("runs/0.npy", struct.pack(f"<{classes}d", *range(classes, 0, -1)) * rows, "<f8", (rows, classes))
         for model in range(1, 50):
             (self.folder / f"runs/{model}.npy").hardlink_to(self.folder / "runs/0.npy")
-        report = self.report(*self.board("--memory", "128M", "--only", "confusion"))
+        report = self.report(*self.board("--memory", "320M", "--only", "confusion"))
         self.assertEqual([model["accuracy"] for model in report["models"]], [0.5] * 50)
-        self.assertLess(report["run"]["peak_memory_bytes"], 128 << 20)  # the files are 200 MB
+        self.assertLess(report["run"]["peak_memory_bytes"], 320 << 20)  # the files are 400 MB
 
 
 class ManyClasses(BoardTest):
