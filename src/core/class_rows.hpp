@@ -32,6 +32,15 @@ struct ClassSums {
   SCORESWEEP_HOST_DEVICE int size() const { return gap(bins); }
 };
 
+/// What a row's probabilities add to the calibration figures.
+struct RowForecast {
+  Softmax softmax;
+  double top_probability = 0;
+  double loss = 0;
+  double squared_error = 0;
+  bool normalised = true;
+};
+
 struct ClassBatch : Rows {
   Matrix scores;
   Codec codec;
@@ -48,15 +57,7 @@ struct ClassBatch : Rows {
   std::int8_t* top_codes = nullptr;     ///< Whether the top class is right, or `ignored`.
   std::int32_t* ranks = nullptr;        ///< Optional: how many classes are ahead of the actual one, or `ignored`.
   int last_rank = 0;                    ///< Stands for all later ranks too.
-};
-
-/// What a row's probabilities add to the calibration figures.
-struct RowForecast {
-  Softmax softmax;
-  double top_probability = 0;
-  double loss = 0;
-  double squared_error = 0;
-  bool normalised = true;
+  RowForecast* forecasts = nullptr;     ///< Optional.
 };
 
 // In the functions below a Team shares one row: some lanes of a warp, or one CPU thread. Its members take columns
@@ -153,6 +154,7 @@ SCORESWEEP_HOST_DEVICE void fold_class_row(const ClassBatch& batch, Index index,
   batch.kept[index] = used ? actual : ignored;
   batch.predicted[index] = predicted;
   if (batch.ranks != nullptr) batch.ranks[index] = used ? lesser(ahead, batch.last_rank) : int{ignored};
+  if (batch.forecasts != nullptr) batch.forecasts[index] = made;
   if (batch.softmax != nullptr) batch.softmax[index] = made.softmax;
   if (batch.top_probabilities != nullptr) {
     batch.top_probabilities[index] = made.top_probability;

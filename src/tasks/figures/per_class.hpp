@@ -16,19 +16,20 @@ ScoreBatch expand_cells(Processor& processor, ExpandMatrix expansion, const Rows
 /// Fills `per_class` and the micro rates from each class's table.
 template <class WeightT>
 void set_tables(PerClassFigures& figures, const std::vector<Counts<WeightT>>& selected,
-                const std::vector<Counts<WeightT>>& totals, const RateOptions& options) {
+                const std::vector<Counts<WeightT>>& totals, const RateOptions& options, bool with_intervals = true) {
   Counts<WeightT> all_selected, all;
   for (std::size_t index = 0; index < figures.classes.size(); ++index) {
     figures.per_class.push_back({rates_of(selected[index], totals[index] - selected[index], options),
                                  figures.classes[index], number_of(totals[index].positives)});
+    all_selected += selected[index];
+    all += totals[index];
+    if (!with_intervals) continue;
     if constexpr (is_weight<WeightT>) {
       set_share_intervals<Weight>(figures.per_class.back(), {selected[index], totals[index] - selected[index]},
                                   options.confidence);
     } else {
       set_table_uncertainty(figures.per_class.back(), options, index);
     }
-    all_selected += selected[index];
-    all += totals[index];
   }
   require_sound_totals(all);
   const Rates pooled = rates_of(all_selected, all - all_selected, {});

@@ -155,7 +155,7 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
     judge_ = std::make_unique<RowJudge>(options_, shape());
     columns_ = std::make_unique<UnitColumns>(static_cast<int>(models()), Measures::count(judge_->slots()));
   }
-  bool needs_host_for(const Chunk& /*batch*/) const override { return true; }
+  bool needs_host_for(const Chunk& /*batch*/) const override { return !shape().score_type; }
   Index part_bytes() const override {
     constexpr Index class_bytes = 64, pair_measure_bytes = 1 << 10;
     const auto count = static_cast<Index>(models());
@@ -171,11 +171,12 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
   /// Leaves each model's predicted classes in place of its scores. A row's label says if the row lacks anything.
   void code(Chunk& chunk, Processor& processor) override {
     const int threads = workspace().threads();
+    for (const std::size_t role : {Role::labels, Role::weights, Role::clusters}) bring_to_host(chunk, role, processor);
     label_coder_.code(chunk, DataType::i32, processor, threads);
     codes_.assign(chunk[Role::labels].as<std::int32_t>(), chunk[Role::labels].as<std::int32_t>() + chunk.rows);
     chunk[Role::labels] = ArrayView(codes_);
     if (shape().score_type) {
-      judge_->judge(chunk, threads);
+      judge_->judge(chunk, processor, threads);
       places_.resize(chunk.rows);
       std::iota(places_.begin(), places_.end(), 0);
       chunk[outcome_places] = ArrayView(places_);
@@ -190,6 +191,16 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
     for (Index row = 0; row < chunk.rows; ++row) {
       if (chunk[Role::clusters].as<std::int32_t>()[row] < 0 && codes_[row] >= 0) codes_[row] = missing_cluster;
     }
+  }
+
+  /// The models are paired on the host, so only their matrices stay on a device.
+  void bring_to_host(Chunk& chunk, std::size_t role, const Processor& processor) {
+    Field& field = chunk[role];
+    if (!field || field.memory == Memory::host) return;
+    auto* const host = fetched_.get<std::byte>(role, chunk.rows * field.row_bytes());
+    processor.backend().copy(host, Memory::host, field.data, chunk.rows * field.row_bytes());
+    field.data = host;
+    field.memory = Memory::host;
   }
 
   void mark_unusable_predictions(const Chunk& chunk, std::size_t model) {
@@ -234,6 +245,7 @@ class LeaderboardTask final : public Reporting<MulticlassCompareFigures> {
   std::deque<LabelCoder> prediction_coders_;  ///< For each model.
   std::unique_ptr<RowJudge> judge_;
   std::unique_ptr<UnitColumns> columns_;
+  HostBuffers fetched_;
   std::vector<std::int32_t> codes_, places_;  ///< The last chunk's labels and `outcome_places`.
 };
 

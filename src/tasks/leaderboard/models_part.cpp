@@ -119,16 +119,14 @@ class ModelsPartOf final : public ModelsPart {
       };
       const auto* const predicted = chunk[Role::of_model(model)].as<std::int32_t>() + first;
       write(Measures::right, [&](Index row) { return predicted[row] == truths[row]; });
-      for (int place = 0; place < slots_.top_k_count; ++place)
-        write(Measures::top_k(place),
-              [&](Index row) { return outcome_of(chunk, model, first + row).ahead < slots_.top_k[place]; });
+      if (!chunk[outcome_places]) continue;  // hard predictions
+      const auto* const places = chunk[outcome_places].as<std::int32_t>();
+      const RowJudge::Outcomes& outcomes = shared_.judge.outcomes(model);
+      for (int k = 0; k < slots_.top_k_count; ++k)
+        write(Measures::top_k(k), [&](Index row) { return outcomes.ranks[places[first + row]] < slots_.top_k[k]; });
       if (slots_.bins > 0)
-        write(Measures::loss(slots_), [&](Index row) { return outcome_of(chunk, model, first + row).loss; });
+        write(Measures::loss(slots_), [&](Index row) { return outcomes.forecasts[places[first + row]].loss; });
     }
-  }
-
-  const RowOutcome& outcome_of(const Chunk& chunk, std::size_t model, Index row) const {
-    return shared_.judge.outcomes(model)[chunk[outcome_places].as<std::int32_t>()[row]];
   }
 
   /// The sums of calibration that are not paired.
@@ -137,7 +135,8 @@ class ModelsPartOf final : public ModelsPart {
     for (Index row = 0; row < chunk.rows; ++row) {
       const double weight = used_weight(chunk, row);
       if (weight == 0) continue;
-      const RowOutcome& outcome = outcome_of(chunk, model, row);
+      const RowForecast& outcome =
+          shared_.judge.outcomes(model).forecasts[chunk[outcome_places].as<std::int32_t>()[row]];
       const bool right =
           chunk[Role::of_model(model)].as<std::int32_t>()[row] == chunk[Role::labels].as<std::int32_t>()[row];
       add_to(sums + ClassSums::squared_error, weight * outcome.squared_error);
@@ -155,7 +154,7 @@ class ModelsPartOf final : public ModelsPart {
     }
     Options options = shared_.options;
     if (clusters_) options.bootstrap = 0;  // it would redraw rows, not clusters
-    set_confusion(figures, cells, options);
+    set_confusion(figures, cells, options, false);
     set_averages(figures, options.zero_division, IgnoredLabels(options.ignore_label));
     // Many models of many classes, in many slices, would not fit in memory.
     figures.per_class = std::vector<ClassFigures>();

@@ -3,37 +3,10 @@
 #include <algorithm>
 
 #include "platform/parallel.hpp"
-#include "platform/vectors.hpp"
 #include "schema/errors.hpp"
 #include "tasks/binary/binary_figures.hpp"
 
 namespace scoresweep::detail {
-namespace {
-
-/// One thread, as the Team and the Row of `fold_class_row`.
-template <class Word>
-struct LoneReader {
-  static constexpr int lane = 0, width = 1;
-  const Word* words;
-  const double* values;
-
-  static auto sum(auto value) { return value; }
-  static auto least(auto value) { return value; }
-  static int share(int value) { return value; }
-  Word bits(int column) const { return words[column]; }
-  double value(int column) const { return values[column]; }
-};
-
-/// Takes what a row of weight 1 would add to one of `slots`.
-void note_in_outcome(RowOutcome& outcome, const ClassSums& slots, int slot, double amount) {
-  const int place = slot - ClassSums::first_top_k;
-  if (slot == ClassSums::loss) outcome.loss = amount;
-  if (slot == ClassSums::squared_error) outcome.squared_error = amount;
-  if (slot == ClassSums::unnormalised_rows) outcome.normalised = false;
-  if (place >= 0 && place < slots.top_k_count) outcome.ahead = std::min(outcome.ahead, slots.top_k[place] - 1);
-}
-
-}  // namespace
 
 RowJudge::RowJudge(const MulticlassCompareOptions& options, const Shape& shape) : logits_(options.logits) {
   if (!shape.score_type) return;
@@ -42,55 +15,62 @@ RowJudge::RowJudge(const MulticlassCompareOptions& options, const Shape& shape) 
   for (const DataType type : shape.model_types()) models_.push_back({.codec = {type, Order::highest_first}});
 }
 
-void RowJudge::judge(Chunk& chunk, int threads) {
-  constexpr Index task_cells = 1 << 16;
+void RowJudge::judge(Chunk& chunk, Processor& processor, int threads) {
   for (Model& model : models_) {
-    model.outcomes.resize(chunk.rows);
-    model.predicted.resize(chunk.rows);
+    model.outcomes.predicted.resize(chunk.rows);
+    model.outcomes.ranks.resize(chunk.rows);
+    model.outcomes.forecasts.resize(slots_.bins > 0 ? chunk.rows : 0);
   }
-  const Index step = ceil_div(task_cells, chunk[Role::scores].columns), spans = ceil_div(chunk.rows, step);
+  // A chunk of many models has few rows, so the CPU's threads share the models too. Each takes so few cells that the
+  // back end starts no threads of its own.
+  constexpr Index task_cells = 1 << 16;
+  const bool on_host = processor.device() == nullptr;
+  const Index step = on_host ? ceil_div(task_cells, chunk[Role::scores].columns) : chunk.rows;
+  const Index spans = ceil_div(chunk.rows, step);
   std::vector<RowStats> seen(models_.size() * spans);
-  parallel_for(std::ssize(seen), threads, [&](Index task, int /*worker*/) {
-    const Index begin = task % spans * step;
-    seen[task] = judge_rows(chunk, task / spans, begin, std::min(begin + step, chunk.rows));
+  parallel_for(std::ssize(seen), on_host ? threads : 1, [&](Index task, int /*worker*/) {
+    const Index first = task % spans * step;
+    seen[task] = judge_rows(chunk.subchunk(first, std::min(first + step, chunk.rows)), first, task / spans, processor);
   });
   for (Index task = 0; task < std::ssize(seen); ++task)
     models_[task / spans].seen.cover(seen[task].first_key, seen[task].last_key);
   for (std::size_t model = 0; model < models_.size(); ++model)
-    chunk[Role::of_model(model)] = ArrayView(models_[model].predicted);
+    chunk[Role::of_model(model)] = ArrayView(models_[model].outcomes.predicted);
 }
 
-RowStats RowJudge::judge_rows(const Chunk& chunk, std::size_t model, Index begin, Index end) {
-  Model& own = models_[model];
-  const Field& scores = chunk[Role::of_model(model)];
-  std::int32_t kept = 0;
-  std::int8_t top_code = 0;
-  ClassBatch batch{{.rows = 1}, scores, own.codec, logits_, slots_};
-  batch.kept = &kept;
-  batch.top_codes = &top_code;
-  std::vector<double> buffer(slots_.bins > 0 ? scores.columns : 0);
-  RowStats seen;
-  with_word(scores.type, [&]<class Word>(Word) {
-    vectorised([&, values = buffer.data(), count = std::ssize(buffer), type = scores.type] {
-      for (Index row = begin; row < end; ++row) {
-        const Word* const words = scores.as<Word>() + scores.start_of(row);
-        if (type == DataType::f32) {
-          for (Index column = 0; column < count; ++column) values[column] = value_of(words[column], DataType::f32);
-        } else {
-          for (Index column = 0; column < count; ++column) values[column] = value_of(words[column], type);
-        }
-        RowOutcome& outcome = own.outcomes[row] = {.ahead = std::numeric_limits<std::int32_t>::max()};
-        batch.actual = {chunk[Role::labels].as<std::int32_t>() + row, DataType::i32};
-        batch.predicted = &own.predicted[row];
-        batch.top_probabilities = &outcome.top_probability;
-        const LoneReader<Word> reader{words, values};
-        fold_class_row(batch, 0, reader, reader, seen,
-                       [&](int slot, double amount) { note_in_outcome(outcome, slots_, slot, amount); });
-        if (kept < 0) own.predicted[row] = missing_score;
-      }
-    });
-  });
-  return seen;
+RowStats RowJudge::judge_rows(const Chunk& rows, Index first, std::size_t model, Processor& processor) {
+  Outcomes& own = models_[model].outcomes;
+  // The CPU writes its results in place, and a device to its buffers.
+  const auto output = [&]<class T>(BufferUse use, T* host) {
+    return processor.device() != nullptr && host != nullptr ? processor.buffer<T>(use, rows.rows) : host;
+  };
+  const auto fetch = [&]<class T>(T* host, const T* written) {
+    if (written != host) processor.backend().copy(host, Memory::host, written, rows.rows * Index{sizeof(T)});
+  };
+  const auto staged = [&](Field field) {
+    if (field.memory == Memory::host) field.data = processor.stage(field.data, rows.rows * field.row_bytes());
+    return field;
+  };
+  std::vector<std::int32_t> kept(rows.rows);
+  RowForecast* const forecasts = slots_.bins > 0 ? &own.forecasts[first] : nullptr;
+  ClassBatch batch{{.rows = rows.rows}, {}, models_[model].codec, logits_, slots_};
+  batch.kept = output(BufferUse::kept, kept.data());
+  batch.predicted = output(BufferUse::top, &own.predicted[first]);
+  batch.ranks = output(BufferUse::predictions, &own.ranks[first]);
+  batch.last_rank = most_columns;
+  batch.forecasts = output(BufferUse::softmax, forecasts);
+  batch.scores = staged(rows[Role::of_model(model)]);
+  batch.actual = staged(rows[Role::labels]);
+  const auto accumulator = processor.backend().make_accumulator<Weight>(slots_.size());
+  accumulator->add(batch);
+  processor.end_batch();
+  fetch(&own.predicted[first], batch.predicted);
+  fetch(&own.ranks[first], batch.ranks);
+  fetch(forecasts, batch.forecasts);
+  for (Index row = first; row < first + rows.rows; ++row) {
+    if (own.ranks[row] < 0) own.predicted[row] = missing_score;
+  }
+  return accumulator->row_stats();
 }
 
 bool RowJudge::is_calibrated(std::size_t model) const {

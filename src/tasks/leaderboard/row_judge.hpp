@@ -7,26 +7,24 @@
 
 namespace scoresweep::detail {
 
-struct RowOutcome {
-  double loss = 0;
-  double squared_error = 0;
-  double top_probability = 0;
-  std::int32_t ahead = 0;  ///< The row's class is among the first k, for each k of `top_k` that is above this.
-  bool normalised = true;
-};
-
 class RowJudge {
  public:
+  /// A model's results in each row of the last chunk.
+  struct Outcomes {
+    std::vector<std::int32_t> predicted;
+    std::vector<std::int32_t> ranks;     ///< How many classes are ahead of the true one.
+    std::vector<RowForecast> forecasts;  ///< Empty without calibration.
+  };
+
   /// Without scores there is nothing to judge, and `slots` asks for nothing.
   RowJudge(const MulticlassCompareOptions& options, const Shape& shape);
 
   const ClassSums& slots() const { return slots_; }
 
   /// Replaces each model's scores by its predicted classes, as `i32`, with a negative one where a score is missing.
-  /// The chunk's labels are `i32` codes, and all of it is in host memory.
-  void judge(Chunk& chunk, int threads);
-  /// For each row of the last chunk.
-  const RowOutcome* outcomes(std::size_t model) const { return models_[model].outcomes.data(); }
+  /// The chunk's labels are `i32` codes in host memory. Scores in the processor's memory are read there.
+  void judge(Chunk& chunk, Processor& processor, int threads);
+  const Outcomes& outcomes(std::size_t model) const { return models_[model].outcomes; }
   /// Whether all of a model's scores so far make probabilities, and those are wanted.
   bool is_calibrated(std::size_t model) const;
 
@@ -38,12 +36,11 @@ class RowJudge {
   struct Model {
     Codec codec;
     RowStats seen;  ///< For the range of its keys.
-    std::vector<RowOutcome> outcomes;
-    std::vector<std::int32_t> predicted;
+    Outcomes outcomes;
   };
 
-  /// Returns the range of the keys in rows [begin, end).
-  RowStats judge_rows(const Chunk& chunk, std::size_t model, Index begin, Index end);
+  /// `rows` are the chunk's from `first` on. Returns the range of their keys.
+  RowStats judge_rows(const Chunk& rows, Index first, std::size_t model, Processor& processor);
 
   bool logits_;
   ClassSums slots_;

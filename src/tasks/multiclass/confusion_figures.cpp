@@ -26,7 +26,7 @@ double quotient(long double top, long double bottom) {
 /// Returns the weight on the diagonal, and in all.
 template <class WeightT>
 std::pair<WeightT, WeightT> set_class_tables(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs,
-                                             const RateOptions& options) {
+                                             const RateOptions& options, bool with_intervals) {
   std::vector<Counts<WeightT>> selected(figures.classes.size()), totals(figures.classes.size());
   WeightT all{}, right{};
   for (const Pair<WeightT>& pair : pairs) {
@@ -36,7 +36,7 @@ std::pair<WeightT, WeightT> set_class_tables(MulticlassFigures& figures, const s
     if (pair.actual == pair.predicted) right += pair.weight;
   }
   for (Counts<WeightT>& total : totals) total.negatives = without(all, total.positives);
-  set_tables(figures, selected, totals, options);
+  set_tables(figures, selected, totals, options, with_intervals);
   return {right, all};
 }
 
@@ -111,8 +111,9 @@ void set_agreement(MulticlassFigures& figures) {
 }
 
 template <class WeightT>
-void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options) {
-  const auto [right, all] = set_class_tables(figures, pairs, options);
+void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options,
+                   bool with_class_intervals) {
+  const auto [right, all] = set_class_tables(figures, pairs, options, with_class_intervals);
   reserve_in_huge_pages(figures.confusion_matrix, pairs.size());
   for (const Pair<WeightT>& pair : pairs)
     figures.confusion_matrix.push_back({pair.actual, pair.predicted, number_of(pair.weight)});

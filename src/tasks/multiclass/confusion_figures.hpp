@@ -9,7 +9,8 @@ namespace scoresweep::detail {
 
 /// `pairs` are sorted and summed, and index `figures.classes`. The averages are left for when the areas are known.
 template <class WeightT>
-void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options);
+void set_confusion(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, const Options& options,
+                   bool with_class_intervals = true);
 
 /// Sets kappa, MCC and balanced accuracy from `per_class`.
 void set_agreement(MulticlassFigures& figures);
