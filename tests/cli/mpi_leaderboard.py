@@ -17,7 +17,8 @@ class Leaderboard(ProgramTest):
             user=[row // 7 for row in range(900)],
             region=[row // 400 for row in range(900)],
         )
-        common = "compare", rows, "--task", "multiclass", "--by", "region"
-        self.expect_plain(*common, "--predicted", "old", "--predicted", "new", "--cluster", "user", ranks=[3])
+        common = "compare", "--task", "multiclass", "--label", f"{rows}:label", "--by", f"{rows}:region"
+        predictions = "--predicted", f"old={rows}:old", "--predicted", f"new={rows}:new"
+        self.expect_plain(*common, *predictions, "--cluster", f"{rows}:user", ranks=[3])
         a, b = (self.npy(f"{name}.npy", [generator.random() for _ in range(2700)], shape=(900, 3)) for name in "ab")
         self.expect_plain(*common, "--score", a, "--score", b, "--logits", "--top-k", 2, ranks=[3])
