@@ -163,9 +163,9 @@ class Leaderboards(BoardTest):
         self.npy("runs/0.npy", struct.pack(f"<{classes}d", *range(classes, 0, -1)) * rows, "<f8", (rows, classes))
         for model in range(1, 50):
             (self.folder / f"runs/{model}.npy").hardlink_to(self.folder / "runs/0.npy")
-        report = self.report(*self.board("--memory", "320M", "--only", "confusion"))
+        report = self.report(*self.board("--memory", "128M", "--only", "confusion"))
         self.assertEqual([model["accuracy"] for model in report["models"]], [0.5] * 50)
-        self.assertLess(report["run"]["peak_memory_bytes"], 320 << 20)  # the files are 400 MB
+        self.assertLess(report["run"]["peak_memory_bytes"], 128 << 20)  # the files are 400 MB
 
 
 class ManyClasses(BoardTest):

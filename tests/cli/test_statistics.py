@@ -21,7 +21,7 @@ class Models(ProgramTest):
         self.assertEqual(model, {key: alone[key] for key in model})
         self.assertEqual({row["class"] for row in self.read_csv("curves.csv")}, {"was", "new"})
         self.assertRegex(
-            self.run_program(*words).stdout, r"(?s)The ROC AUC of new is 0\.\d+ higher.*best first.*\n  new .*\n  was "
+            self.run_program(*words).stdout, r"(?s)The ROC AUC of new is 0\.\d+ higher.*Leaderboard.*\n  new .*\n  was "
         )
 
     def test_compare_writes_each_models_groups(self):

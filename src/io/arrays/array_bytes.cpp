@@ -22,7 +22,9 @@ StoredBytes::StoredBytes(std::string name, std::unique_ptr<Source> source, const
     : name_(std::move(name)), source_(std::move(source)), bytes_(bytes), options_(options) {
   if (layout.data_bytes) require_length(*layout.data_bytes);
   const std::shared_ptr<File> file = source_->file();
-  if (!file) {
+  // The system keeps a few MiB of each file mapped, which for a file of each of many models could pass the budget.
+  constexpr Index kept_mapped = 4 << 20, few_files = 8;
+  if (!file || (options.sequences > few_files && options.sequences * kept_mapped > options.memory / 4)) {
     source_->skip(layout.data_offset);
     return;
   }

@@ -7,8 +7,6 @@
 
 namespace scoresweep::detail {
 
-using NameOf = std::function<std::string(std::uint64_t)>;
-
 Codec codec_of(DataType type, const BinaryOptions& options);
 bool is_weighted(const Shape& shape, const BinaryOptions& options);
 /// Whether some figure that is asked for needs more than tallies.

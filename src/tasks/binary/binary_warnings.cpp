@@ -38,9 +38,10 @@ void warn_about_points(const BinaryFigures& figures, const BinaryQuery& query, W
     const bool caps_fpr = search.goal == Goal::recall_within_fpr;
     if (is_cap(search) && both_classes &&
         allowed_share(search) * (caps_fpr ? query.rows.negatives : query.rows.positives) < few_errors - 1e-9) {
-      warnings.push_back(
-          fmt::format("{} allows fewer than {} false {} in these rows, so its threshold and {} are rough.", point.rule,
-                      few_errors, caps_fpr ? "positives" : "negatives", caps_fpr ? "recall" : "specificity"));
+      warnings.push_back(fmt::format(
+          "{} allows fewer than {} false {}, as these rows have too few {}, so its threshold and {} are rough.",
+          point.rule, few_errors, caps_fpr ? "positives" : "negatives", caps_fpr ? "negatives" : "positives",
+          caps_fpr ? "recall" : "specificity"));
     }
   }
 }

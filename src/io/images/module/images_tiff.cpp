@@ -182,8 +182,8 @@ class TiffFile final : public ImageFile {
 
   /// ImageJ and tifffile may give a whole stack one directory, and say so only in the description.
   Index least_pages() const {
-    const char* const text = field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-    if (text == nullptr) return 1;
+    const char* text = nullptr;
+    if (TIFFGetField(tiff_.get(), TIFFTAG_IMAGEDESCRIPTION, &text) == 0 || text == nullptr) return 1;
     if (std::strstr(text, "\"truncated\": true") != nullptr) return std::numeric_limits<Index>::max();
     const char* const count = std::string_view(text).starts_with("ImageJ=") ? std::strstr(text, "\nimages=") : nullptr;
     return count == nullptr ? 1 : std::strtoll(std::strchr(count, '=') + 1, nullptr, 10);
