@@ -79,7 +79,8 @@ def scored_rows(rows: Rows, random: np.random.Generator) -> dict[str, Any]:
 
 def compared(columns: dict[str, Any], **options: Any) -> Report:
     scores = {name: columns.pop(name) for name in "ab"}
-    return scoresweep.compare(columns.pop("labels", None), scores, **columns, **options).to_dict()
+    report: Report = scoresweep.compare(columns.pop("labels", None), scores, **columns, **options).to_dict()
+    return report
 
 
 def two_models(rows: Rows, seed: int, bootstrap: int) -> Intervals:

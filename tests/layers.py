@@ -41,7 +41,8 @@ class Layers(unittest.TestCase):
 
     def test_only_the_command_names_flags(self):
         library = [path for path in sources() if not path.is_relative_to(ROOT / "src/cli")]
-        flag = re.compile(r'"(?:[^"\n]*[ (])?--[a-z{](?!ong=)[^"\n]*"')  # zstdcat's --long is not ours
+        # zstdcat's --long is not ours, and --width: is a property in CSS.
+        flag = re.compile(r'"(?:[^"\n]*[ (])?--(?!long=|width:)[a-z{][^"\n]*"')
         self.assertEqual([(path.name, found) for path in library for found in flag.findall(path.read_text())], [])
 
     def test_messages_name_options_that_exist(self):

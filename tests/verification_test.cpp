@@ -75,8 +75,7 @@ TEST_P(Verification, EachLabelHasItsOwnLeastCost) {
   for (int column = 0; column < columns; ++column) {
     std::vector<Row> own;
     for (std::size_t cell = column; cell < all.size(); cell += columns) own.push_back(all[cell]);
-    EXPECT_EQ(double{report.per_class[column].threshold},
-              costed_rules[0].cheapest(reference_curve(own)).threshold);
+    EXPECT_EQ(double{report.per_class[column].threshold}, costed_rules[0].cheapest(reference_curve(own)).threshold);
   }
 }
 

@@ -27,7 +27,9 @@ def _axes(ax: Axes | None, inches: tuple[float, float] | None = None) -> Axes:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.figure(figsize=inches).add_axes((0, 0, 1, 1)) if inches else pyplot.subplots(layout="constrained")[1]
+    if inches:
+        return pyplot.figure(figsize=inches).add_axes((0, 0, 1, 1))
+    return pyplot.figure(layout="constrained").add_subplot()
 
 
 def _default_kind(report: Report) -> str:

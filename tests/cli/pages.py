@@ -111,7 +111,7 @@ class PageTest(ProgramTest):
                 MARKUP[0],
             ],
             [
-                *("compare", "--task", "multiclass", rows, "--label", "<u id=x>"),
+                *("compare", "--task", "multiclass", rows, "--label", "<u id=x>", "--title", MARKUP[0]),
                 *(f"--predicted={name}=guess" for name in ("<i >m", "a&b", "\x1b[31m|*c*")),
             ],
             [

@@ -27,8 +27,9 @@ def main():
         print(f"skipped the program's {suite} tests: {reason}")
         return SKIPPED
     os.environ.update(SCORESWEEP=str(program), SCORESWEEP_TEST_BACKEND="cuda" if suite == "cuda" else "cpu")
-    pattern = "mpi_*.py" if suite == "mpi" else "test_*.py"
-    tests = unittest.defaultTestLoader.discover(str(Path(__file__).parent), pattern)
+    folder = Path(__file__).parent
+    folder, pattern = (folder / "mpi", "mpi_*.py") if suite == "mpi" else (folder, "test_*.py")
+    tests = unittest.defaultTestLoader.discover(str(folder), pattern)
     result = unittest.TextTestRunner(verbosity=2).run(tests)
     return 0 if result.wasSuccessful() and result.testsRun > 0 else 1
 

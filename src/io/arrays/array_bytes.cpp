@@ -22,15 +22,16 @@ StoredBytes::StoredBytes(std::string name, std::unique_ptr<Source> source, const
     : name_(std::move(name)), source_(std::move(source)), bytes_(bytes), options_(options) {
   if (layout.data_bytes) require_length(*layout.data_bytes);
   const std::shared_ptr<File> file = source_->file();
-  // The system keeps a few MiB of each file mapped, which for a file of each of many models could pass the budget.
-  constexpr Index kept_mapped = 4 << 20, few_files = 8;
-  if (!file || (options.sequences > few_files && options.sequences * kept_mapped > options.memory / 4)) {
+  if (!file) {
     source_->skip(layout.data_offset);
     return;
   }
   if (!layout.data_bytes) require_length(file->size() - layout.data_offset);
   offset_ = layout.data_offset;
-  if (bytes > 0) map_ = map_file(*file, name_);
+  if (bytes == 0) return;
+  map_ = map_file(*file, name_);
+  constexpr Index two_huge_pages = 4 << 20;  // of each file, which with a file for each model could pass the budget
+  if (options.sequences * two_huge_pages > options.memory / 2) madvise(map_.get(), offset_ + bytes, MADV_NOHUGEPAGE);
 }
 
 void StoredBytes::require_length(Index found) const {

@@ -1,7 +1,7 @@
 // Conditions on batches that are in device memory.
 #include <cuda_runtime_api.h>
 
-#include "support/sample.hpp"
+#include "../support/sample.hpp"
 
 namespace scoresweep::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <bit>
 #include <map>
 
+#include "../support/routes.hpp"
 #include "parts.hpp"
-#include "support/routes.hpp"
 
 namespace scoresweep::test {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <cstring>
 
+#include "../support/reference.hpp"
 #include "host/device_pool.hpp"
 #include "host/uploader.hpp"
 #include "parts.hpp"
-#include "support/reference.hpp"
 
 namespace scoresweep::test {
 namespace {

@@ -1,7 +1,7 @@
 // Groups and clusters whose ids are already in device memory.
 #include <cuda_runtime_api.h>
 
-#include "support/sample.hpp"
+#include "../support/sample.hpp"
 
 namespace scoresweep::test {
 namespace {

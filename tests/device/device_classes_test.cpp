@@ -1,7 +1,7 @@
 // Groups and clusters of K classes whose arrays are in device memory.
 #include <cuda_runtime_api.h>
 
-#include "support/class_images.hpp"
+#include "../support/class_images.hpp"
 
 namespace scoresweep::test {
 namespace {

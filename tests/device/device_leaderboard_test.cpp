@@ -1,7 +1,7 @@
 // Comparisons of K-class models whose arrays are already in device memory.
 #include <cuda_runtime_api.h>
 
-#include "support/contest.hpp"
+#include "../support/contest.hpp"
 
 namespace scoresweep::test {
 namespace {

@@ -1,7 +1,7 @@
 // Whole images, and hard predictions, that are already in device memory.
 #include <cuda_runtime_api.h>
 
-#include "support/definitions.hpp"
+#include "../support/definitions.hpp"
 
 namespace scoresweep::test {
 namespace {

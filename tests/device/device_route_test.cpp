@@ -1,8 +1,8 @@
 // Each route of the CUDA back end, forced at small sizes, against the CPU and the reference.
 #include <cuda_runtime_api.h>
 
+#include "../support/routes.hpp"
 #include "counting/pages.hpp"
-#include "support/routes.hpp"
 
 namespace scoresweep::test {
 namespace {

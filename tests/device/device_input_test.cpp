@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
-#include "support/reference.hpp"
+#include "../support/reference.hpp"
 
 namespace scoresweep::test {
 namespace {
