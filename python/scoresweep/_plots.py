@@ -27,9 +27,9 @@ def _axes(ax: Axes | None, inches: tuple[float, float] | None = None) -> Axes:
         return ax
     from matplotlib import pyplot
 
-    if inches:
-        return pyplot.figure(figsize=inches).add_axes((0, 0, 1, 1))
-    return pyplot.figure(layout="constrained").add_subplot()
+    figure = pyplot.figure(figsize=inches, layout=None if inches else "constrained")
+    axes: Axes = figure.add_axes((0, 0, 1, 1)) if inches else figure.add_subplot()
+    return axes
 
 
 def _default_kind(report: Report) -> str:
