@@ -290,7 +290,7 @@ TEST_P(Slicing, ManyClassesHideSlicesByRowsAndNotByCells) {
 }
 
 TEST_P(Slicing, EachLabelKeepsTheThresholdThatIsCarriedOver) {
-  const auto cells = probabilities(3 * 200, 40, 1);
+  const auto cells = probabilities(600, 40, 1);
   const MultilabelBatch batch{{}, {cells.labels, 3}, {cells.scores, 3}};
   auto tuning = options<MultilabelOptions>(), carried = tuning;
   tuning.at = "best-f1";

@@ -42,6 +42,7 @@ void write_slices(File& file, const std::string& extension, const Document& repo
   for (const ReportColumn& column : report_columns(report, "slices")) {
     if (column.is_text) {
       std::vector<std::string> texts;
+      texts.reserve(column.cells.size());
       for (const Document& cell : column.cells) texts.push_back(visual::Node(cell).text());
       table.texts.emplace_back(column.name, extension == ".csv" ? without_formulas(texts) : texts);
     } else {

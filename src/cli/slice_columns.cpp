@@ -42,7 +42,7 @@ std::vector<Request> requests_for(const Arguments& arguments, const std::string&
       is_one_table = is_one_table && requests.size() == 1;
       file = own;
     } else if (!file.empty()) {
-      request.spec = file + ':' + column;  // FILE:A,B
+      request.spec = fmt::format("{}:{}", file, column);  // FILE:A,B
     }
   }
   for (Request& request : requests) {
@@ -99,6 +99,7 @@ void find_quantile_edges(Options& options, const Arguments& arguments, std::vect
   // In text, and in files that are paired, the other columns help to say what is a row.
   if (!arguments.data.files.empty() && dataset.facts(0).traits.typed) {
     std::vector<Request> only;
+    only.reserve(sources.size());
     for (std::size_t& source : sources) only.push_back(requests[std::exchange(source, only.size())]);
     requests = std::move(only);
   }

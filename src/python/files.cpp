@@ -80,7 +80,7 @@ class FileReader {
     std::ranges::transform(named_, requests.begin(), [&](const Named& one) { return request_of(one, task); });
     const TableOptions reading = table_options_of(how, options, paths.empty() ? std::ssize(requests) : 1);
     check_absent_masks(reading, nb::cast<std::string>(how["positive"]), options);
-    unlocked([&, files = paths_in(paths)] { dataset_.emplace(files, requests, reading); });
+    unlocked([&, files = paths_in(paths)] { dataset_ = std::make_unique<Dataset>(files, requests, reading); });
     for (const std::string& name : options.classes) classes_.add(canonical_label(name));
     joins_spellings_ = task.starts_with("multiclass") && options.classes.empty();
     for (const auto& naming : class_namings(dataset_->column_names(0)))
@@ -124,7 +124,7 @@ class FileReader {
 
  private:
   std::vector<Named> named_;
-  std::optional<Dataset> dataset_;
+  std::unique_ptr<Dataset> dataset_;
   Names classes_;  ///< A cell that is one of these is no list.
   std::optional<LabelLists> lists_;
   bool joins_spellings_ = false;

@@ -63,7 +63,7 @@ alignas(64) inline constexpr auto span_powers = [] {
   const __m256i zero = _mm256_setzero_si256();
   __m256i most = zero, empty = zero;
   Count cubes = 0;
-  for (int span = 0; span < TablePiece::spans; ++span) {
+  for (Index span = 0; span < TablePiece::spans; ++span) {
     __m256i rows = zero, first = zero, second = zero, own_cubes = zero;
 #pragma GCC unroll 2
     for (int slot = 0; slot < span_slots; slot += vector_slots) {

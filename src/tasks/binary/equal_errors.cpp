@@ -101,7 +101,8 @@ double eer_of_sections(std::span<const Counts<Count>> sections, Counts<Count> to
   const Searcher<Count> searcher{{Goal::reach_equal_errors}, total};
   Counts<Count> through;
   for (const Counts<Count>& section : sections) {
-    if (searcher.admits(through += section)) return StepLine(through, section, total).eer();
+    through += section;
+    if (searcher.admits(through)) return StepLine(through, section, total).eer();
   }
   return undefined;
 }

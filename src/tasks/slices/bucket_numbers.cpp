@@ -152,7 +152,7 @@ std::string BucketNumbers::name(std::int64_t number) const {
   if (number == missing_bucket) return "";
   if (!ranges_.empty()) return ranges_[number - 1];
   const Time start = time_of(number - std::int64_t{number > 0}, periods_per_day(bucketing_));
-  const std::string date = time_text({start.day});
+  std::string date = time_text({start.day});
   if (bucketing_.period == Bucketing::Period::month) return date.substr(0, date.rfind('-'));
   if (bucketing_.period == Bucketing::Period::day) return date;
   return fmt::format("{} {:02}:00", date, start.nanosecond / nanoseconds_per_hour);

@@ -73,6 +73,7 @@ void Slicer::write(Archive& out) const {
 
 std::vector<std::int32_t> Slicer::merge_from(ArchiveReader& in) {
   std::vector<std::vector<std::int32_t>> own_codes;
+  own_codes.reserve(columns_.size());
   for (SliceColumn& column : columns_) own_codes.push_back(column.merge_from(in));
   if (crosses_.empty()) return own_codes.front();
   const auto read_code = [&](std::size_t column) {
