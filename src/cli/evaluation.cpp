@@ -1,6 +1,5 @@
 // The commands that fill an evaluator, from rows or from summaries, and report on it.
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -13,6 +12,7 @@
 #include "io/source/paths.hpp"
 #include "io/text/matrix_file.hpp"
 #include "io/writers/table_writers.hpp"
+#include "platform/machine.hpp"
 #include "report/forms.hpp"
 #include "report/outline.hpp"
 #include "report/render/escape.hpp"
@@ -172,14 +172,12 @@ class Job {
   }
 
   Document describe_run(std::uint64_t rows, const std::string& backend, Workspace& workspace) const {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
     Document run = stopwatch_.run(arguments_, backend, inputs_);
     run["threads"] = workspace.threads();
     run["gpus"] = workspace.on_host() ? 0 : workspace.processors().size();
     run["ranks"] = communicator_ == nullptr ? 1 : communicator_->size();
     run["rows_per_second"] = static_cast<double>(rows) / number_in(run["seconds"]);
-    std::vector<Index> peak{Index{usage.ru_maxrss} << 10}, spilled{Index(workspace.storage()->bytes_spilled())};
+    std::vector<Index> peak{peak_memory()}, spilled{Index(workspace.storage()->bytes_spilled())};
     combine_over_ranks(communicator_, peak, greater<Index>);
     combine_over_ranks(communicator_, spilled);
     run["peak_memory_bytes"] = peak.front();

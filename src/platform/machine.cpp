@@ -171,6 +171,8 @@ int available_threads(const std::string& root) { return granted_threads(threads_
 Index available_memory(const std::string& root) { return granted_memory(memory_in_files(root)); }
 
 int available_threads() { return granted_threads(recently<threads_in_files>()); }
+Index peak_memory() { return number_after("VmHWM:", "/proc/self/status").value_or(0) << 10; }
+
 Index available_memory() { return granted_memory(recently<memory_in_files>()); }
 
 }  // namespace scoresweep::detail

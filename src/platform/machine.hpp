@@ -26,6 +26,8 @@ int available_threads();
 /// In bytes, this task's share of the least of the free memory, what the cgroup has left and Slurm's grant; within the
 /// limit on address space.
 Index available_memory();
+/// The most bytes that this program has had resident. Unlike `getrusage`, it leaves out those of whatever launched it.
+Index peak_memory();
 
 /// The same for a system whose /proc and /sys are under `root`.
 int available_threads(const std::string& root);

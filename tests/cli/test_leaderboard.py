@@ -39,6 +39,9 @@ class Leaderboards(BoardTest):
     def test_scores_and_predictions_give_one_board(self):
         right = self.four_runs()
         report = self.report(*self.board("--top-k", 2))
+        self.assertEqual(
+            {(model["confusion_matrix"], "per_class" in model) for model in report["models"]}, {(None, False)}
+        )
         accuracies = {model["name"]: model["accuracy"] for model in report["models"]}
         self.assertEqual(accuracies, {name: sum(rows) / len(rows) for name, rows in right.items()})
         self.assertEqual(

@@ -17,7 +17,6 @@ namespace {
 
 constexpr int schema_version = 1;
 /// Fifty confusion matrices of a thousand classes would bury the rest of a comparison.
-constexpr std::size_t most_classes_of_each_model = 100;
 
 /// What decides which keys an object has, and how its thresholds are written.
 struct Scope {
@@ -202,7 +201,7 @@ void put_figures(Document& out, const MulticlassCompareFigures& f, Scope scope) 
   out["leaderboard"] = list_of(f.leaderboard, standing_figures);
   out["models"] = list_of(f.models, [&](Document& one, const MulticlassModelFigures& model) {
     put(one, multiclass_model_figures, model);
-    put_figures(one, model, {scope.has & ~needs::ranking}, model.classes.size() <= most_classes_of_each_model);
+    put_figures(one, model, {scope.has & ~needs::ranking}, false);
   });
   out["pairs"] = list_of(f.pairs, [&](Document& one, const MulticlassPairFigures& pair) {
     put(one, multiclass_pair_figures, pair, scope);
