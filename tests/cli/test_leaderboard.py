@@ -3,11 +3,12 @@
 import re
 import struct
 import unittest
+from pathlib import Path
 from xml.etree import ElementTree
 
 from boards import CLASSES, BoardTest
 from doc_pages import run_page
-from support import BACKEND, figures, sample
+from support import BACKEND, PROGRAM, figures, sample
 
 K_CLASSES = "compare", "--task", "multiclass"
 LABELS = "--label", "labels.npy"
@@ -168,6 +169,8 @@ class Leaderboards(BoardTest):
             (self.folder / f"runs/{model}.npy").hardlink_to(self.folder / "runs/0.npy")
         report = self.report(*self.board("--memory", "128M", "--only", "confusion"))
         self.assertEqual([model["accuracy"] for model in report["models"]], [0.5] * 50)
+        if b"__asan_init" in Path(PROGRAM).read_bytes():
+            self.skipTest("AddressSanitizer's own memory counts as the process's")
         self.assertLess(report["run"]["peak_memory_bytes"], 128 << 20)  # the files are 400 MB
 
 
