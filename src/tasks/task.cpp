@@ -119,7 +119,11 @@ void Task::update(const Chunk& batch, void* stream) {
   hand_back();
 }
 
-Index Task::chunk_rows() const { return std::max<Index>(workspace_.batch_cells() / shape().columns, 1); }
+Index Task::chunk_rows() const {
+  const Index pairs =
+      std::max<Index>((std::ssize(shape().other_score_types) + 1) / 2, 1);  // a batch has room for two models
+  return std::max<Index>(workspace_.batch_cells() / (shape().columns * pairs), 1);
+}
 
 void Task::add_chunks(const Chunk& batch, void* stream, bool in_place) {
   for (LabelCoder* coder : coders()) coder->begin_batch();
