@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cli/commands.hpp"
 #include "cli/feed.hpp"
@@ -274,6 +275,24 @@ ExitStatus compare_two_classes(const Arguments& arguments, Communicator* communi
   }
 }
 
+/// A merge may choose these anew. If it does not, its figures must not depend on which summary is named first.
+void require_one_choice(const Arguments& arguments, const std::vector<std::string>& paths) {
+  std::map<std::string, std::pair<Words, std::string>> first;
+  for (const std::string& path : paths) {
+    SummaryHead head = SummaryHead::read(path);
+    for (const auto& [option, saved] :
+         {std::pair("trained_negative_rate", "trained-negative-rate"), {"aupro", "aupro"}}) {
+      if (!head.has_rows || arguments.find(option) != nullptr) continue;
+      const Words& words = head.settings.values[saved];
+      const auto& [earlier, where] = first.try_emplace(option, words, path).first->second;
+      if (earlier == words) continue;
+      throw InputError(
+          fmt::format("{} and {} were made with different {}\nMake them with the same, or give it to merge.", where,
+                      path, spelled(option)));
+    }
+  }
+}
+
 template <class TaskEvaluator, class TaskOptions>
 ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicator,
                            const std::vector<std::string>& paths, Commands task) {
@@ -285,6 +304,7 @@ ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicato
     }
   }
   const ShardAudit audit = audit_shards(paths, arguments.allow_partial);
+  if (task == command::binary) require_one_choice(arguments, paths);
   TaskOptions options = arguments.options_for(TaskEvaluator::saved_options(audit.first_with_rows));
   if (communicator == nullptr) prefer_cpu_if_small(options, bytes_in(paths), options.bootstrap);
 
