@@ -27,12 +27,13 @@ if TYPE_CHECKING:
 EachModel = Mapping[str, Argument] | Sequence[Argument] | Path
 
 
-def _by_name(given: Any, argument: str, data: object, names: Sequence[str]) -> dict[str, Any]:
+def _by_name(given: Any, argument: str, labels: Any, data: object, names: Sequence[str]) -> dict[str, Any]:
     """Those of a list take `names` in turn, unless they are the columns or files of those names."""
     if (named := named_columns(given, argument)) is not None:
         return named
     if is_path(given) and names_no_table(data):
-        given = find_files(given)
+        of_labels = {os.path.realpath(os.path.expanduser(labels))} if is_path(labels) else set()
+        given = [path for path in find_files(given) if os.path.realpath(path) not in of_labels]
     if not isinstance(given, (list, tuple)):
         raise TypeError(f"`{argument}` maps each model's name to its array, as in {{'old': old, 'new': new}}")
     if names_no_table(data) and given and all(map(is_path, given)):
@@ -47,12 +48,14 @@ def _by_name(given: Any, argument: str, data: object, names: Sequence[str]) -> d
     return dict(zip(names if takes_names else own, given, strict=True))
 
 
-def _models(scores: EachModel | None, predicted: EachModel | None, data: object, names: Sequence[str] = ()) -> Models:
+def _models(
+    labels: object, scores: EachModel | None, predicted: EachModel | None, data: object, names: Sequence[str] = ()
+) -> Models:
     """In the order of `names`, if there are any."""
     if (scores is None) == (predicted is None):
         raise input_error("give each model's `scores`, or else each model's `predicted` labels")
     argument, given = ("scores", scores) if predicted is None else ("predicted", predicted)
-    models = _by_name(given, argument, data, names)
+    models = _by_name(given, argument, labels, data, names)
     if names and sorted(models) != sorted(names):
         raise input_error(f"there are {argument} for {list(models)}, but the models are {names}", argument)
     return Models(argument, {name: models[name] for name in names or models})
@@ -90,7 +93,9 @@ class CompareEvaluator(Evaluator[CompareReport]):
         """Adds rows and returns this evaluator. The models are by name, or a list in the order of `names`."""
         counts = {"positives": positives, "negatives": negatives}
         arrays = {"labels": labels, "weights": weights, **counts, "groups": groups, "clusters": clusters}
-        return self._take(self._rows(data, by, arrays, _models(scores, predicted, data, self._options["names"])))
+        return self._take(
+            self._rows(data, by, arrays, _models(labels, scores, predicted, data, self._options["names"]))
+        )
 
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         fit_two_classes(batch, self._options)
@@ -128,7 +133,7 @@ class MulticlassCompareEvaluator(SavingEvaluator[MulticlassCompareReport]):
         class_axis: int | None = None,
     ) -> Self:
         """Adds rows and returns this evaluator. The models are by name, or a list in the order of `names`."""
-        models = _models(scores, predicted, data, self._options["names"])
+        models = _models(labels, scores, predicted, data, self._options["names"])
         arrays = {"labels": labels, "weights": weights, "clusters": clusters}
         return self._take(self._rows(data, by, arrays, models, class_axis))
 
@@ -200,7 +205,7 @@ def compare(
     if task not in ("binary", "multiclass"):
         problem = f"`task` cannot be {task!r}\nGive 'binary' or 'multiclass'."
         raise input_error(problem, "task", code="bad_option", option="task")
-    models = _models(scores, predicted, data)
+    models = _models(labels, scores, predicted, data)
     others = ("weights", *(("positives", "negatives", "groups") if task == "binary" else ()), "clusters")
     arrays = {"labels": labels, **{name: options.pop(name, None) for name in others}}
     options["names"] = list(models.by_name)

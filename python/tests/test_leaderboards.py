@@ -136,3 +136,10 @@ def test_class_names(tmp_path):
     for names in "cat", {-1: "void"}, {"a": "b"}:
         with pytest.raises(InputError, match="class_names"):
             scoresweep.MulticlassEvaluator(class_names=names)
+
+
+def test_a_pattern_of_models_leaves_out_the_labels(tmp_path):
+    for name, classes in {"a": [0, 1, 2, 2], "b": [0, 1, 1, 0], "y": [0, 1, 2, 1]}.items():
+        np.save(tmp_path / f"{name}.npy", classes)
+    report = scoresweep.compare(tmp_path / "y.npy", predicted=tmp_path / "*.npy", task="multiclass")
+    assert [(model.name, model.accuracy) for model in report.models] == [("a", 0.75), ("b", 0.5)]
