@@ -43,6 +43,16 @@ def moved(error: InputError, place: str, row: int) -> InputError:
     return other
 
 
+def rows_later(error: InputError, rows: int) -> InputError:
+    """The same error, in a table that has so many more rows before it."""
+    if error.row is None:
+        return error
+    other = copy.copy(error)
+    other.row = error.row + rows
+    other.args = (str(error).replace(f"row {error.row} (from 0)", f"row {other.row} (from 0)", 1),)
+    return other
+
+
 def with_hint(error: InputError, hint: str) -> InputError:
     other = copy.copy(error)
     other.args = (f"{error}\n{hint}",)

@@ -8,7 +8,7 @@ import operator
 import os
 import weakref
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,12 @@ from ._classes import names_by_number, with_names
 from ._errors import InputError, input_error
 from ._images import find_images
 from ._options import PAIRING, plain
+from ._partitions import Job
 from ._reports import Report
 from ._review import KEYWORDS, Review
 from ._rows import By, Rows
+from ._summaries import path_of
+from ._tables import EngineTable
 from ._turns import Turns
 
 if TYPE_CHECKING:
@@ -93,10 +96,15 @@ class Evaluator(Generic[TaskReport]):
         rows = Rows({**settled, "task": cls._task}, data, by, arrays, models, class_axis)
         if isinstance(options.get("classes"), Mapping):
             settled["classes"] = options["classes"]
+        job = None if rows.engine is None else Job(cls, settled, rows.engine, rows)
         if buckets := settled.get("buckets"):  # a fault in the other options must be found before any pass
             fixed = [text for text in buckets if _native.bucketing_of(text)[1] == 0]
             cls._made({**settled, "buckets": fixed})._expect(rows)
-            settled["buckets"] = [rows.with_edges(text) for text in buckets]
+            for text in set(buckets).difference(fixed):
+                rows.require_bucketed(text)
+            settled["buckets"] = [(job or rows).with_edges(text) for text in buckets]
+        if job is not None:
+            return cast("TaskReport", job.report(settled))
         evaluator = cls._made(cls._for(rows, settled))
         evaluator._take(rows)
         with rows.explained():
@@ -139,6 +147,8 @@ class Evaluator(Generic[TaskReport]):
             self._intact()
             if self._empty:
                 self._expect(rows)
+            if rows.engine is not None:
+                return self._take_partitions(rows.engine, rows)
             try:
                 for batch in rows:
                     self._add_rows(batch, rows.class_axis)
@@ -151,6 +161,12 @@ class Evaluator(Generic[TaskReport]):
             except BaseException:
                 self._torn = self._torn or self._rows_given > before
                 raise
+        return self
+
+    def _take_partitions(self, table: EngineTable, rows: Rows) -> Self:
+        classes = self._class_names or self._engine.names().get("classes")
+        options = {name: value for name, value in self._options.items() if name != "devices"}
+        Job(type(self), {**options, **({"classes": classes} if classes else {})}, table, rows).add_to(self)
         return self
 
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
@@ -330,17 +346,18 @@ class SavingEvaluator(Evaluator[TaskReport]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] != _PICKLE_VERSION:
             raise InputError(f"this pickle has version {state['version']}\nUse a newer scoresweep.")
-        descriptor = _native.file_holding(state["summary"])
-        path = f"/proc/self/fd/{descriptor}"
-        try:
-            self._load(path.encode(), state["options"])
-            self._headings = state.get("headings", {})
-            self._class_names = state.get("class_names", {})
-            self._warnings = state.get("warnings", [])
-        except InputError as error:
-            raise InputError(str(error).replace(path, "the pickle")) from None
-        finally:
-            os.close(descriptor)
+        with path_of(state["summary"], "the pickle") as path:
+            self._load(path, state["options"])
+        self._headings = state.get("headings", {})
+        self._class_names = state.get("class_names", {})
+        self._warnings = state.get("warnings", [])
+
+    def _merge_state(self, state: Mapping[str, Any], name: str) -> None:
+        """Merges an evaluator that is still as `__getstate__` gave it. Errors call it by `name`."""
+        with self._turn, path_of(state["summary"], name) as path:
+            self.merge(os.fsdecode(path))
+            self._headings = {**state["headings"], **self._headings}
+            self._note(state["warnings"])
 
 
 class GroupingEvaluator(SavingEvaluator[TaskReport]):

@@ -128,6 +128,7 @@ class Column:
     chunks: Sequence[Array]
     headings: Sequence[str] = ()
     numbered: bool = False  # a table whose columns are named 0, 1, 2 and so on, which counts as having no names
+    known_labels: Sequence[str] = ()  # those that the other partitions of its table have
 
     @property
     def shape(self) -> tuple[int, ...]:

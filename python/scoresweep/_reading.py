@@ -88,6 +88,8 @@ def named_columns(table: Any, field: str) -> dict[str, Any] | None:
 
 def first_labels(labels: Column) -> list[str]:
     """The canonical labels of the first rows, without missing ones."""
+    if labels.known_labels:
+        return list(labels.known_labels)
     first = labels.chunks[0]
     values = np.unique(on_host(first.values[:_PEEKED_ROWS]))
     texts = [first.names[code] for code in values if code >= 0] if first.names else map(label_text, values)

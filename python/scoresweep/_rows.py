@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _doubts, _native
 from ._batch import NO_MODELS, OF_IMAGES, Batch, Models
@@ -14,7 +14,7 @@ from ._errors import InputError, input_error, moved, with_hint
 from ._memory import ArrayLike
 from ._options import PAIRING
 from ._reading import named_columns, read_argument
-from ._tables import OwnFiles, Request, Scan, Table, names_no_table, table_of
+from ._tables import EngineTable, OwnFiles, Request, Scan, Table, names_no_table, table_of
 from ._values import SpelledValues
 
 # An array; or with `data`, the name of a column, or the names of a matrix's columns; or without, a path.
@@ -26,6 +26,19 @@ By = Mapping[str, RowValues] | Sequence[str] | str
 
 # An argument, and which of its arrays: a model's name, a slicing column, a condition's number, or None if it has one.
 Key = tuple[str, str | None]
+
+
+class Arguments(NamedTuple):
+    """What a call gives beside its table and its options."""
+
+    by: By | None
+    arrays: Mapping[str, Any]
+    models: Models
+    class_axis: int | None
+
+
+def resources_for_quantiles(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in ("threads", "memory", "scratch") if name in options}
 
 
 def are_names(value: object) -> bool:
@@ -75,6 +88,7 @@ class Rows:
         class_axis: int | None = None,
     ) -> None:
         self._options = options
+        self.arguments = Arguments(by, arrays, models, class_axis)
         self._of_models = models.argument
         self._given: dict[Key, Any] = {(name, None): one for name, one in arrays.items() if one is not None}
         self._given |= {(models.argument, name): one for name, one in models.by_name.items()}
@@ -82,6 +96,7 @@ class Rows:
         arguments += [("by", one) for one in (named_columns(by, "by") or {}).values()]
         reading = {**options, "class_axis": class_axis}
         self._table = table = OwnFiles.of(data, reading, arguments) if names_no_table(data) else table_of(data, reading)
+        self.engine = table if isinstance(table, EngineTable) else None  # whose workers are to read the rows
         if not isinstance(table, OwnFiles):
             for name in PAIRING.keys() & options.keys():
                 problem = (
@@ -173,15 +188,21 @@ class Rows:
     def __iter__(self) -> Iterator[Batch]:
         return self._batches() if self.only_batch is None else iter([self.only_batch])
 
+    def columns(self) -> dict[Key, list[str]]:
+        """Of an engine's table, those that each argument names."""
+        return {key: self.engine.find(Request(key[0], self._given[key])) for key in self._keys} if self.engine else {}
+
+    def require_bucketed(self, bucketing: str) -> None:
+        if ("buckets", column := _native.bucketing_of(bucketing)[0]) not in self._given:
+            raise input_error(
+                f"no slice is by {column!r}, which `buckets` cuts\nAdd it to `by`.", "buckets", -1, "bad_option", "by"
+            )
+
     def with_edges(self, bucketing: str) -> str:
         """A bucketing such as "age=q10" as the edges of these rows, which takes a pass over that column."""
         column, quantiles = _native.bucketing_of(bucketing)
         if quantiles == 0:
             return bucketing
-        if ("buckets", column) not in self._given:
-            raise input_error(
-                f"no slice is by {column!r}, which `buckets` cuts\nAdd it to `by`.", "buckets", -1, "bad_option", "by"
-            )
         if self._table is not None and not self._table.can_rescan():
             raise input_error(
                 f"{bucketing} reads the column twice, but `data` can be read only once\n"
@@ -190,10 +211,13 @@ class Rows:
                 code="bad_option",
                 option="buckets",
             )
+        return self.quantiles(bucketing).with_edges()
+
+    def quantiles(self, bucketing: str) -> _native.QuantileEdges:
+        column = _native.bucketing_of(bucketing)[0]
         given = {key: one for key, one in self._given.items() if key == ("buckets", column) or key[0] == "where"}
         where = [self._options["where"][int(number or 0)] for argument, number in given if argument == "where"]
-        resources = {name: self._options[name] for name in ("threads", "memory", "scratch") if name in self._options}
-        edges = _native.QuantileEdges(bucketing, where, resources)
+        edges = _native.QuantileEdges(bucketing, where, resources_for_quantiles(self._options))
         for values in self._pass(given, *self._scan_of(given)):
             batch = Batch(buckets=values.pop(("buckets", column)), where=list(values.values()))
             for piece in batch.pieces() if batch.count_rows() > 0 else ():
@@ -202,7 +226,7 @@ class Rows:
                     edges.add(views)
                 except InputError as error:  # whose row is among those that were kept
                     raise moved(error, f"column {column!r}", -1) from None
-        return edges.with_edges()
+        return edges
 
     @contextlib.contextmanager
     def explained(self, rows_before: int = 0) -> Iterator[None]:

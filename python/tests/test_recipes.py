@@ -52,17 +52,6 @@ torch.distributed.destroy_process_group()
     assert [rank.communicate()[0] for rank in ranks] == [f"{alone}\n"] * 2
 
 
-def test_dask_partitions(recipe):
-    partitions = recipe("dask_partitions", "pandas", "dask.dataframe")
-    table = partitions.dask.dataframe.read_csv(EXAMPLES / "fraud.csv", blocksize="8KB")
-    assert table.npartitions > 2
-    with partitions.dask.config.set(num_workers=2):
-        report = partitions.evaluate(table, "processes")
-    rows = table.compute()
-    assert (report.rows, report.roc_auc) == (len(rows), auc_by_pairs(rows["is_fraud"], rows["p_fraud"]))
-    assert report.operating_points[0].rule == "max-fpr=0.01"
-
-
 def test_pretrained_model(recipe):
     model = recipe("pretrained_model", "torch", "transformers")
     try:

@@ -27,6 +27,7 @@ void bind_calls(nb::module_& module);
 void bind_documents(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_slicing(nb::module_& module);
+void bind_summaries(nb::module_& module);
 
 /// Runs `work` without the GIL. On the main thread, a signal handler that raises stops it with that exception.
 void unlocked(const std::function<void()>& work);

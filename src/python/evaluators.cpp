@@ -1,7 +1,6 @@
 // The evaluators, made safe for Python's threads, signals and forks.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/unique_ptr.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "python/arguments.hpp"
 #include "python/device_memory.hpp"
 #include "python/results.hpp"
+#include "python/summaries.hpp"
 #include "report/carried.hpp"
 #include "report/forms.hpp"
 #include "report/outline.hpp"
@@ -19,13 +19,6 @@
 
 namespace scoresweep::detail::python {
 namespace {
-
-/// A file in memory, through which a pickle is an ordinary summary.
-File memory_file() {
-  const int descriptor = memfd_create("scoresweep-pickle", MFD_CLOEXEC);
-  if (descriptor < 0) throw MachineError(std::string("cannot make a file in memory: ") + std::strerror(errno));
-  return {descriptor, "the pickle"};
-}
 
 /// CUDA starts with the first rows, since until then the process may yet choose its GPU, or fork. An evaluator on the
 /// CPU stands in before that, and checks the options.
@@ -61,7 +54,11 @@ class Bound {
   }
 
   /// An empty evaluator with some options changed.
-  std::unique_ptr<Bound> rebuilt(const nb::dict& changes) const { return std::make_unique<Bound>(changes, options_); }
+  std::unique_ptr<Bound> rebuilt(const nb::dict& changes) const {
+    auto other = std::make_unique<Bound>(changes, options_);
+    other->enter(static_cast<int>(round_));
+    return other;
+  }
 
   /// Chooses the back end, unless that has been done. Where no GPU was named, `device` is the one to try; for -1, the
   /// current one.
@@ -184,13 +181,29 @@ class Bound {
   }
 
   nb::bytes to_bytes() {
-    File file = memory_file();
-    use([&] { Access::engine(*evaluator_).save(file); });
-    PyObject* const made = PyBytes_FromStringAndSize(nullptr, file.written());
-    if (made == nullptr) throw nb::python_error();
-    auto bytes = nb::steal<nb::bytes>(made);
-    file.read(0, PyBytes_AsString(made), file.written());
-    return bytes;
+    return bytes_written_by([&](File& file) { use([&] { Access::engine(*evaluator_).save(file); }); });
+  }
+
+  // For the engines, as in Round and TwoRounds.
+
+  void enter(int round) {
+    use([&] { Access::engine(*evaluator_).enter(round_ = static_cast<Round>(round)); });
+  }
+  bool needs_second_round() {
+    bool needs = false;
+    use([&] {
+      needs = rounds() != nullptr && Access::engine(*evaluator_).task().has_shape() && rounds()->needs_second_round();
+    });
+    return needs;
+  }
+  nb::list sum_own_rows() {
+    std::vector<PartitionSums> sums;
+    use([&] { sums = rounds()->sum_own_rows(); });
+    return list_of(std::move(sums));
+  }
+  void take_sums(const nb::list& given) {
+    std::vector<PartitionSums> sums = partition_sums_of(given);
+    use([&] { rounds()->take_sums(std::move(sums)); });
   }
 
   void reset() {
@@ -254,9 +267,12 @@ class Bound {
 
   void make_evaluator(const TaskOptions& options) {
     evaluator_ = std::make_unique<TaskEvaluator>(options);
+    if (round_ != Round::only) Access::engine(*evaluator_).enter(round_);
     workspace_ = &Access::engine(*evaluator_).task().workspace();
     gpu_ = workspace_->gpus().empty() ? -1 : workspace_->gpus().front();
   }
+
+  TwoRounds* rounds() { return dynamic_cast<TwoRounds*>(&Access::engine(*evaluator_).task()); }
 
   void count_filtered(std::uint64_t rows) {
     if (rows > 0) evaluator_->update(Batch{BatchBase{.rows_filtered = rows}});
@@ -289,6 +305,7 @@ class Bound {
   TaskOptions options_;
   std::unique_ptr<TaskEvaluator> evaluator_;
   TaskReport latest_;
+  Round round_ = Round::only;
   Workspace* workspace_ = nullptr;
   std::atomic<bool> started_ = false;
   std::atomic<int> gpu_ = -1;
@@ -315,21 +332,18 @@ void bind(nb::module_& module, const char* name) {
       .def("rows_filtered", &Self::rows_filtered)
       .def("synchronize", &Self::synchronize)
       .def("merge", &Self::merge)
+      .def("enter", &Self::enter)
+      .def("needs_second_round", &Self::needs_second_round)
       .def("reset", &Self::reset)
       .def("compute", &Self::compute);
   if constexpr (Self::ranks_scores) type.def("page_curves", &Self::page_curves).def("curve", &Self::curve);
   if constexpr (Self::saves)
     type.def("merge_file", &Self::merge_file).def("save", &Self::save).def("to_bytes", &Self::to_bytes);
+  if constexpr (std::is_base_of_v<BinaryOptions, TaskOptions>)
+    type.def("sum_own_rows", &Self::sum_own_rows).def("take_sums", &Self::take_sums);
   if constexpr (std::is_same_v<Batch, BinaryBatch>) type.def("group_table", &Self::group_table);
   if constexpr (std::is_same_v<Batch, MulticlassBatch>)
     type.def("group_table", &Self::group_table).def("cells", &Self::cells);
-}
-
-/// Returns the descriptor of a file in memory that holds `bytes`. The caller closes it.
-int file_holding(const nb::bytes& bytes) {
-  File file = memory_file();
-  file.append(bytes.data(), static_cast<Index>(bytes.size()));
-  return dup(file.descriptor());
 }
 
 }  // namespace
@@ -340,7 +354,6 @@ void bind_evaluators(nb::module_& module) {
   bind<MultilabelEvaluator, MultilabelOptions, MultilabelBatch>(module, "Multilabel");
   bind<CompareEvaluator, CompareOptions, CompareBatch>(module, "Compare");
   bind<MulticlassCompareEvaluator, MulticlassCompareOptions, MulticlassCompareBatch>(module, "MulticlassCompare");
-  module.def("file_holding", file_holding);
 }
 
 }  // namespace scoresweep::detail::python

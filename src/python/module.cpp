@@ -8,6 +8,7 @@
 
 #include "engine/backend_choice.hpp"
 #include "platform/interrupt.hpp"
+#include "platform/machine.hpp"
 #include "platform/values.hpp"
 #include "python/binding.hpp"
 #include "schema/errors.hpp"
@@ -106,6 +107,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
                                     [](std::string_view name) { return fmt::format("`scoresweep.{}()`", name); }};
   module.attr("version") = scoresweep::version();
   module.def("cpu_is_sooner", scoresweep::detail::cpu_is_sooner);
+  module.def("default_resources", [] {
+    using namespace scoresweep::detail;
+    return nb::make_tuple(available_threads(), default_budget(available_memory()), least_memory);
+  });
   module.def("release_device_memory", [] { unlocked(scoresweep::release_device_memory); });
   bind_areas(module);
   bind_arrays(module);
@@ -115,4 +120,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   bind_documents(module);
   bind_files(module);
   bind_slicing(module);
+  bind_summaries(module);
 }

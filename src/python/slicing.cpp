@@ -6,6 +6,7 @@
 
 #include "engine/filter/predicate.hpp"
 #include "python/arguments.hpp"
+#include "python/summaries.hpp"
 #include "tasks/slices/quantiles.hpp"
 
 namespace scoresweep::detail::python {
@@ -27,6 +28,24 @@ class FilteredQuantiles {
     reader.take("buckets", values);
     reader.take("where", where);
     unlocked([&] { edges_.add(predicates_.empty() ? values : kept_of(values, where)); });
+  }
+
+  nb::bytes to_bytes() {
+    return bytes_written_by([&](File& file) {
+      unlocked([&] {
+        Archive archive;
+        archive.compact = true;
+        edges_.write(archive);
+        write_summary(archive, file);
+      });
+    });
+  }
+  void merge_file(const nb::bytes& path) {
+    unlocked([&, name = std::string(path.c_str())] {
+      const Archive archive = read_summary(name);
+      ArchiveReader in(archive);
+      edges_.merge_from(in);
+    });
   }
 
   std::string with_edges() {
@@ -70,6 +89,8 @@ void bind_slicing(nb::module_& module) {
   nb::class_<FilteredQuantiles>(module, "QuantileEdges")
       .def(nb::init<const std::string&, const std::vector<std::string>&, const nb::dict&>())
       .def("add", &FilteredQuantiles::add)
+      .def("to_bytes", &FilteredQuantiles::to_bytes)
+      .def("merge_file", &FilteredQuantiles::merge_file)
       .def("with_edges", &FilteredQuantiles::with_edges);
   module.def("condition_of", [](const std::string& text) {
     using enum Comparison;

@@ -42,6 +42,15 @@ Engine::Engine(const Resources& resources, Settings settings, MakeTask make_task
       make_task_(std::move(make_task)),
       task_(make_task_(workspace_)) {}
 
+void Engine::enter(Round round) {
+  task().enter(round);
+  make_task_ = [make = make_task_, round](Workspace& workspace) {
+    std::unique_ptr<Task> made = make(workspace);
+    made->enter(round);
+    return made;
+  };
+}
+
 Task& Engine::task() {
   if (failure_) std::rethrow_exception(failure_);
   return *task_;

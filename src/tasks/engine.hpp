@@ -49,6 +49,7 @@ class Engine {
   void synchronize();
   /// Collective: makes this the evaluator of every rank's rows. Reports and curves are collective from then on.
   void join(Communicator& communicator);
+  void enter(Round round);
 
   /// Throws the error that left the task half changed, if one did.
   Task& task();

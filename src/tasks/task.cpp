@@ -151,6 +151,7 @@ void Task::add_chunks(const Chunk& batch, void* stream, bool in_place) {
 
 void Task::feed(Part& part, Processor& processor, const Chunk& chunk, bool drop_missing) {
   part.keep(chunk);
+  if (round_ == Round::second) return;
   for (Index begin = 0, step = chunk.rows; begin < chunk.rows;) {
     Chunk staged = chunk.subchunk(begin, std::min(begin + step, chunk.rows));
     try {
@@ -208,6 +209,12 @@ Part& Task::whole() {
   throw input_error(ErrorCode::no_rows, {"rows"},
                     "no rows are left to evaluate{}\nCheck the columns, <missing> and <ignore_label>.",
                     row_stats.dropped > 0 ? ": all were dropped" : "");
+}
+
+std::vector<Part*> Task::reported_parts() {
+  std::vector parts{&whole()};
+  for (const Slices::Entry& slice : slices_.list().shown) parts.push_back(slice.part);
+  return parts;
 }
 
 double Task::share_of(Part& part) {

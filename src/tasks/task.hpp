@@ -28,6 +28,14 @@ struct GroupCurve {
   std::vector<CurvePoint> points;
 };
 
+/// Where the rows are, for the figures that go through them again. binary/rounds.hpp explains the last two, whose
+/// archives serve only between tasks in the same round.
+enum class Round : std::uint8_t {
+  only,    ///< They are tallied and kept.
+  first,   ///< They are tallied, and not kept.
+  second,  ///< They are kept, and their tallies come from an archive.
+};
+
 class Task {
  public:
   /// `other_models` are the models after the first.
@@ -48,6 +56,7 @@ class Task {
   void merge_from(ArchiveReader& in);
   /// From now on, reports are collective.
   void join(Communicator& communicator) { communicator_ = &communicator; }
+  void enter(Round round) { round_ = round; }
 
   virtual void curve(const CurveSink& sink, Index max_points) { whole().curve(sink, max_points); }
   /// For `binary`, each slice's curve. A point's `class_index` is its slice's place in the report.
@@ -58,6 +67,7 @@ class Task {
 
   Workspace& workspace() const { return workspace_; }
   Communicator* communicator() const { return communicator_; }
+  Round round() const { return round_; }
   bool has_shape() const { return shape_.has_value(); }
   /// Throws InputError if there have been no rows.
   const Shape& shape() const;
@@ -71,6 +81,8 @@ class Task {
  protected:
   /// Waits for the processors, and returns the whole set's part. Throws InputError if it has no rows.
   Part& whole();
+  /// That, and then each slice's that a report shows.
+  std::vector<Part*> reported_parts();
   /// Changes whenever rows are added.
   Index revision() const { return revision_; }
   Index rows_given() const { return rows_given_; }
@@ -130,6 +142,7 @@ class Task {
 
   Workspace& workspace_;
   Communicator* communicator_ = nullptr;
+  Round round_ = Round::only;
   bool drop_missing_;
   Index expected_rows_;
   std::optional<Shape> shape_;

@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ._engines import DaskFrame, RayDataset, SparkFrame
+from ._engines import EngineTable as EngineTable
+from ._engines import Frames as Frames
+from ._engines import Grant as Grant
+from ._engines import Partition as Partition
 from ._files import Files as Files
 from ._files import FileTable
 from ._files import find_files as find_files
@@ -18,7 +23,19 @@ from ._table import Scan as Scan
 from ._table import Table as Table
 
 # The first that takes the data reads it. Most tables are also Arrow streams, but of all their columns.
-_KINDS: list[type[Table]] = [FileTable, Frame, Columns, LazyFrame, DuckDBRelation, ArrowDataset, ArrowStream]
+_KINDS: list[type[Table]] = [
+    FileTable,
+    Frame,
+    Columns,
+    LazyFrame,
+    DuckDBRelation,
+    ArrowDataset,
+    SparkFrame,
+    DaskFrame,
+    RayDataset,
+    Partition,
+    ArrowStream,
+]
 
 
 def table_of(data: object, options: Mapping[str, Any]) -> Table:
@@ -27,6 +44,6 @@ def table_of(data: object, options: Mapping[str, Any]) -> Table:
         if kind.takes(data):
             return kind(data, options)
     raise TypeError(
-        f"`data` cannot be a {type(data).__name__}: give paths, a pandas or Polars frame, a DuckDB relation, an Arrow "
-        "stream, or a mapping from names to arrays"
+        f"`data` cannot be a {type(data).__name__}: give paths, a pandas or Polars frame, a DuckDB relation, a table "
+        "of Spark, Dask or Ray, an Arrow stream, or a mapping from names to arrays"
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class NamedTable(Table):
 
     names: Sequence[str]
     rows: int | None = None
+    known_labels: Sequence[str] = ()
 
     def __init__(self, data: Any, options: Mapping[str, Any]) -> None:
         self.data = data
@@ -131,6 +133,8 @@ class _NamedScan(Scan):
                     columns.append(self._steady(index, self._read(argument, names, by_name)))
                 except InputError as error:
                     raise self.located(error, index, -1 if error.row is None else start + error.row) from None
+                if argument == "labels" and self._table.known_labels:
+                    columns[-1] = replace(columns[-1], known_labels=self._table.known_labels)
             yield columns
             start += columns[0].shape[0] if columns else 0
 

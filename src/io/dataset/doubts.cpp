@@ -69,8 +69,9 @@ void doubt_files(const std::vector<std::string>& files, std::vector<std::string>
     break;
   }
   if (const std::string table = versioned_table_of(files); !table.empty()) {
-    warnings.push_back("These files are in the Delta, Hudi or Iceberg table " + table +
-                       ", and may hold rows that were deleted or replaced. To be sure, export the table.");
+    warnings.push_back(
+        "These files are in the Delta, Hudi or Iceberg table " + table +
+        ", and may hold rows that were deleted or replaced. To be sure, export the table, or open it with an engine.");
   }
 }
 

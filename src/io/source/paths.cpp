@@ -1,5 +1,6 @@
 #include "io/source/paths.hpp"
 
+#include <fmt/format.h>
 #include <glob.h>
 
 #include <algorithm>
@@ -31,11 +32,22 @@ bool is_marker(const std::string& name) {
          name.starts_with("_committed_") || name.starts_with("_started_");
 }
 
+constexpr std::string_view through_an_engine =
+    "Open it with Spark, Dask, Ray, DuckDB or Polars, and give that table to the Python package as `data`";
+
 [[noreturn]] void throw_versioned(const std::string& folder) {
-  throw InputError(
-      folder +
-      " is a Delta, Hudi or Iceberg table, whose folder also holds rows that were deleted or replaced\nExport the "
-      "table as plain Parquet, or name its current files.");
+  throw InputError(fmt::format(
+      "{} is a Delta, Hudi or Iceberg table, whose folder also holds rows that were deleted or replaced\n{}. Or export "
+      "it as plain Parquet, or name its current files.",
+      folder, through_an_engine));
+}
+
+void refuse_url(const std::string& pattern) {
+  const std::size_t scheme = pattern.find("://");
+  if (scheme == std::string::npos || scheme == 0 || pattern.find('/') < scheme) return;
+  throw InputError(fmt::format(
+      "{} is a URL, and scoresweep reads only the file system\n{}. Or copy it here, mount its store, or pipe it in.",
+      pattern, through_an_engine));
 }
 
 bool is_versioned_table(const fs::path& folder, const fs::path& child) {
@@ -145,6 +157,7 @@ std::vector<std::string> find_files(const std::string& pattern) {
   if (fs::exists(pattern, unknown)) {
     add_path(pattern, files);
   } else {
+    refuse_url(pattern);
     add_matches(pattern, files);
   }
   const bool is_named = files.size() == 1 && files.front() == pattern;

@@ -39,7 +39,7 @@ class BinaryPartOf final : public BinaryPart {
 
   void keep(const Chunk& chunk) override {
     if (rows_) rows_->add(chunk);
-    for (std::size_t model = 0; options_.aupro && model < models_.size(); ++model)
+    for (std::size_t model = 0; options_.aupro && !only_pools() && model < models_.size(); ++model)
       models_[model].regions->add(chunk, chunk[Role::of_model(model)]);
   }
 
@@ -73,6 +73,7 @@ class BinaryPartOf final : public BinaryPart {
     for (const auto& pairs : pairs_) pairs->write(out);
     for (const Model& model : models_) {
       model.pooled->write(out);
+      if (only_pools()) continue;
       if (model.grouped) model.grouped->write(out);
       out.put(std::uint64_t{model.regions != nullptr});
       if (model.regions) model.regions->tally().write(out);
@@ -85,6 +86,7 @@ class BinaryPartOf final : public BinaryPart {
     for (const auto& pairs : pairs_) pairs->merge_from(in, std::array{0, 1});
     for (const Model& model : models_) {
       model.pooled->merge_from(in);
+      if (only_pools()) continue;
       if (model.grouped) model.grouped->merge_from(in, renumbering.groups);
       if (in.flag_since(3)) {
         model.regions ? model.regions->tally().merge_from(in) : Tally<Weight>::skip(in);
@@ -102,12 +104,9 @@ class BinaryPartOf final : public BinaryPart {
     const RowStats counted = row_stats();
     CompareFigures all{counted.rows, counted.dropped,
                        std::vector<ModelFigures>(queries.size(), {{counted.rows, counted.dropped}})};
-    std::vector<SweptModel<WeightT>> swept;
-    for (std::size_t index = 0; index < queries.size(); ++index) {
-      if (queries.size() > 1) all.models[index].name = options_.names[index];
-      swept.push_back(pairs_.empty() ? sweep(models_[index], queries[index], all.models[index])
-                                     : count_predictions(*pairs_[index], all.models[index]));
-    }
+    const std::vector<SweptModel<WeightT>> swept = sweep_models(queries, all.models);
+    for (std::size_t index = 0; options_.aupro && options_.only.ranking && index < models_.size(); ++index)
+      all.models[index].aupro = models_[index].regions->aupro(*models_[index].pooled, *options_.aupro);
     Evidence evidence{task_.shape().clustered, is_weight<WeightT>};
     if (task_.shape().group_type && options_.only.ranking) {
       std::vector<Tally<WeightT>*> tallies(models_.size());
@@ -124,6 +123,12 @@ class BinaryPartOf final : public BinaryPart {
     compare_models(all, evidence, options_);
     return all;
   }
+
+  PartitionSums sum_own_rows(std::vector<BinaryQuery>& queries) override {
+    std::vector<ModelFigures> figures(queries.size());
+    return sum_partition(*rows_, sweep_models(queries, figures), pairs_of(options_));
+  }
+  void take_sums(PartitionSums sums) override { rows_->replace_by(std::move(sums)); }
 
   void curve(const CurveSink& sink, Index max_points) override {
     if (models_.size() < 2)
@@ -147,6 +152,20 @@ class BinaryPartOf final : public BinaryPart {
     std::unique_ptr<RegionOverlap> regions;  ///< Null without `aupro`.
   };
 
+  /// Placing rows needs none of the other tallies.
+  bool only_pools() const { return task_.round() == Round::second; }
+
+  std::vector<SweptModel<WeightT>> sweep_models(std::vector<BinaryQuery>& queries,
+                                                std::vector<ModelFigures>& figures) const {
+    std::vector<SweptModel<WeightT>> swept;
+    for (std::size_t index = 0; index < queries.size(); ++index) {
+      if (queries.size() > 1) figures[index].name = options_.names[index];
+      swept.push_back(pairs_.empty() ? sweep(models_[index], queries[index], figures[index])
+                                     : count_predictions(*pairs_[index], figures[index]));
+    }
+    return swept;
+  }
+
   Counts<double> rows_in(const Counts<WeightT>& total) const {
     if constexpr (is_weight<WeightT>) {
       return task_.shape().counted ? Counts<double>{undefined, undefined}
@@ -158,7 +177,6 @@ class BinaryPartOf final : public BinaryPart {
 
   SweptModel<WeightT> sweep(const Model& model, BinaryQuery& query, ModelFigures& figures) const {
     const std::vector<Table2x2<WeightT>> tables = sweep_binary(*model.pooled, query, figures);
-    if (options_.aupro && options_.only.ranking) figures.aupro = model.regions->aupro(*model.pooled, *options_.aupro);
     if (!slice_) query.rows = rows_in(model.pooled->curve_sizes().front().total);
     SweptModel<WeightT> swept{&figures,    model.pooled.get(), model.pooled->layout().codec, query.link, {}, tables,
                               query.rules, query.correction()};

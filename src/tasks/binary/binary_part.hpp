@@ -3,6 +3,7 @@
 
 #include "scoresweep/compare.hpp"
 #include "tasks/binary/binary_figures.hpp"
+#include "tasks/binary/rounds.hpp"
 #include "tasks/task.hpp"
 
 namespace scoresweep::detail {
@@ -17,6 +18,9 @@ class BinaryPart : public Part {
   virtual RowStats row_stats_of(std::size_t model) = 0;
   /// There is a query for each model. With one model, there are no pairs and no verdict.
   virtual CompareFigures figures(std::vector<BinaryQuery>& queries, Warnings& warnings) = 0;
+  /// For a second round, as in TwoRounds.
+  virtual PartitionSums sum_own_rows(std::vector<BinaryQuery>& queries) = 0;
+  virtual void take_sums(PartitionSums sums) = 0;
   virtual void group_table(std::size_t model, const ChosenThreshold& choice, const NameOf& name_of,
                            const GroupSink& sink) = 0;
   /// Of the first model, without their names.

@@ -36,7 +36,7 @@ BinaryRows::BinaryRows(const Task& task, const Names& clusters, double negative_
 }
 
 void BinaryRows::add(const Chunk& chunk) {
-  if (group_clusters_) group_clusters_->add(chunk);
+  if (group_clusters_ && task_.round() != Round::second) group_clusters_->add(chunk);
   const auto* const labels = chunk[Role::labels].as<std::int8_t>();
   if (chunk[Role::labels].memory == Memory::device) return add_on_device(chunk);
   if (!chunk[Role::positives]) return add(chunk, labels, nullptr);
@@ -65,7 +65,11 @@ void BinaryRows::add(const Chunk& chunk, const std::int8_t* labels, const Count*
   std::vector<const void*> columns{own.data(), real_weights.data(), counts, chunk[Role::clusters].data};
   for (std::size_t model = 0; model <= chunk.other_models; ++model)
     columns.push_back(chunk[chunk.output_of(model)].data);
-  on_host().add(columns, chunk.rows);
+  if (task_.round() != Round::first) on_host().add(columns, chunk.rows);
+  if (task_.round() == Round::only) return;
+  with_scores([&](const KeptBatch& batch, const std::vector<Column>& scores) {
+    (task_.round() == Round::first ? tallied_ : kept_).add(batch, scores, clusters_);
+  })({chunk.rows, 0, columns});
 }
 
 void BinaryRows::add_on_device(const Chunk& chunk) {
@@ -131,6 +135,7 @@ void BinaryRows::replay_on_host(const Visitor& visit) {
 }
 
 Counts<double> BinaryRows::count_rows() {
+  if (task_.round() != Round::only) return {to_double(tallied_.used.positives), to_double(tallied_.used.negatives)};
   std::vector<Count> counts(2);
   replay_on_host([&](const KeptBatch& batch, const std::vector<Column>& /*scores*/) {
     for (Index row = 0; row < batch.rows; ++row) {
@@ -142,12 +147,25 @@ Counts<double> BinaryRows::count_rows() {
   return {to_double(counts[1]), to_double(counts[0])};
 }
 
+void BinaryRows::replace_by(PartitionSums sums) {
+  if (sums.digest != tallied_.digest) {
+    throw InputError(
+        "the table changed between its two readings\nPaired and clustered tests read it twice. Cache it, or write it "
+        "out first; and give any random step a seed.");
+  }
+  replacement_ = std::move(sums);
+}
+
 void BinaryRows::write(Archive& out) {
+  if (task_.round() != Round::only) tallied_.write(out);
+  if (task_.round() == Round::second) return;
   on_host().write(out);
   if (group_clusters_) group_clusters_->write(out);
 }
 
 void BinaryRows::merge_from(ArchiveReader& in, const Renumbering& renumbering) {
+  if (task_.round() != Round::only) tallied_.merge_from(in);
+  if (task_.round() == Round::second) return;
   on_host().merge_from(in, [&](const std::vector<void*>& columns, Index rows) {
     const auto* const labels = static_cast<const std::int8_t*>(columns[codes]);
     const auto* const row_weights = static_cast<const double*>(columns[weights]);

@@ -3,6 +3,7 @@
 
 #include "core/pairing.hpp"
 #include "engine/resident_rows.hpp"
+#include "tasks/binary/rounds.hpp"
 #include "tasks/groups/group_clusters.hpp"
 #include "tasks/task.hpp"
 
@@ -32,6 +33,12 @@ class BinaryRows {
   /// Each class's rows whose weight is not 0. Collective.
   Counts<double> count_rows();
 
+  /// In a second round, that of the rows that it kept.
+  std::uint64_t digest() const { return kept_.digest; }
+  /// Has the sums of all partitions stand in for the rows. Throws InputError if they are of other rows.
+  void replace_by(PartitionSums sums);
+  const std::optional<PartitionSums>& replacement() const { return replacement_; }
+
   void write(Archive& out);
   void merge_from(ArchiveReader& in, const Renumbering& renumbering);
 
@@ -53,6 +60,8 @@ class BinaryRows {
   KeptRows columns_;
   std::unique_ptr<ResidentRows> on_device_;
   std::unique_ptr<GroupClusters> group_clusters_;
+  RowCensus tallied_, kept_;  ///< In the first round, and in the second.
+  std::optional<PartitionSums> replacement_;
 };
 
 }  // namespace scoresweep::detail

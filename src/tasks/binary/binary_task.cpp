@@ -32,7 +32,7 @@ bool has_missing(const Field& scores, Index rows) {
 }
 
 template <class Figures>
-class BinaryTask final : public GroupReporting<Figures>, public RegionFinding {
+class BinaryTask final : public GroupReporting<Figures>, public RegionFinding, public TwoRounds {
   static constexpr bool compares = std::is_same_v<Figures, CompareFigures>;
   using GroupReporting<Figures>::shape;
   using GroupReporting<Figures>::workspace;
@@ -98,6 +98,23 @@ class BinaryTask final : public GroupReporting<Figures>, public RegionFinding {
       first_choices_.second.push_back(query.choices.empty() ? ChosenThreshold{}
                                                             : query.choices.front().value_or(ChosenThreshold{}));
     return report;
+  }
+
+  bool needs_second_round() const override { return this->round() == Round::first && needs_rows(shape(), options_); }
+
+  std::vector<PartitionSums> sum_own_rows() override {
+    std::vector<BinaryQuery> queries = queries_for(whole_part());
+    std::vector<PartitionSums> sums;
+    for (Part* const part : this->reported_parts())
+      sums.push_back(static_cast<BinaryPart*>(part)->sum_own_rows(queries));
+    return sums;
+  }
+
+  void take_sums(std::vector<PartitionSums> sums) override {
+    const std::vector<Part*> parts = this->reported_parts();
+    sums.resize(parts.size());  // there are none if the table has since been emptied
+    for (std::size_t place = 0; place < parts.size(); ++place)
+      static_cast<BinaryPart*>(parts[place])->take_sums(std::move(sums[place]));
   }
 
   void curve(const CurveSink& sink, Index max_points) override {

@@ -1,5 +1,6 @@
 #include "tasks/compare/cluster_sums.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "engine/mpi/collective.hpp"
@@ -41,8 +42,9 @@ class ClusterRange {
       combine_over_ranks(communicator, flags, greater<std::uint8_t>);
       clusters.clear();
       for (Index slot = 0; slot < 2 * count; slot += 2) {
-        if ((flags[slot] | flags[slot + 1]) != 0)
-          clusters.push_back({&sums[slot * columns_], columns_, flags[slot] != 0, flags[slot + 1] != 0});
+        if ((flags[slot] | flags[slot + 1]) == 0) continue;
+        clusters.push_back(
+            {&sums[slot * columns_], columns_, flags[slot] != 0, flags[slot + 1] != 0, first_ + first + slot / 2});
       }
       visit(clusters);
     }
@@ -138,6 +140,8 @@ void sum_by_cluster(BinaryRows& rows, Index columns, bool slice, const Influence
   Processor& processor = workspace.processors().front();
   std::vector<std::int32_t> found = places_of_clusters(rows);
   const Index own = std::max(found.back(), 1);
+  std::vector<std::int32_t> numbers(own + 1);  // by place
+  for (std::int32_t number = 0; number < all; ++number) numbers[found[number]] = number;
   const ProcessorArray<std::int32_t> places(processor, std::move(found));
   ProcessorArray<std::int32_t> renumbered;
   const auto produce_renumbered = [&](const InfluenceVisitor& take) {
@@ -148,7 +152,40 @@ void sum_by_cluster(BinaryRows& rows, Index columns, bool slice, const Influence
       take(batch, influences);
     });
   };
-  sum_numbered_clusters(rows, columns, own, produce_renumbered, visit);
+  sum_numbered_clusters(rows, columns, own, produce_renumbered, [&](std::span<const ClusterSums> some) {
+    std::vector clusters(some.begin(), some.end());
+    for (ClusterSums& cluster : clusters) cluster.number = numbers[cluster.number];
+    visit(clusters);
+  });
+}
+
+void add_clusters(PartitionSums& sums, std::span<const ClusterSums> clusters) {
+  for (const ClusterSums& cluster : clusters) {
+    for (const int code : {0, 1}) {
+      if (!(code == 1 ? cluster.has_positives : cluster.has_negatives)) continue;
+      sums.keys.push_back(2 * cluster.number + code);
+      for (Index column = 0; column < cluster.columns; ++column) sums.values.push_back(cluster.of(column, code));
+    }
+  }
+}
+
+void visit_clusters(const PartitionSums& sums, Index columns, const ClusterVisitor& visit) {
+  constexpr Index most_clusters = 1 << 12;
+  for (Index next = 0; next < std::ssize(sums.keys);) {
+    std::vector<Total> totals(2 * std::min(most_clusters, std::ssize(sums.keys)) * columns);
+    std::vector<ClusterSums> clusters;
+    for (; next < std::ssize(sums.keys); ++next) {
+      const Index number = sums.keys[next] / 2, code = sums.keys[next] % 2;
+      if (clusters.empty() || clusters.back().number != number) {
+        if (std::ssize(clusters) == most_clusters) break;
+        clusters.push_back({&totals[2 * clusters.size() * columns], columns, false, false, number});
+      }
+      (code == 1 ? clusters.back().has_positives : clusters.back().has_negatives) = true;
+      for (Index column = 0; column < columns; ++column)
+        totals[(2 * (clusters.size() - 1) + code) * columns + column] = {sums.values[next * columns + column], 0};
+    }
+    visit(clusters);
+  }
 }
 
 }  // namespace scoresweep::detail

@@ -10,6 +10,7 @@ struct ClusterSums {
   const Total* sums;  ///< By code, then column.
   Index columns;
   bool has_negatives, has_positives;
+  Index number = 0;  ///< Among the task's clusters.
 
   double of(Index column, int code) const {
     const Total sum = sums[code * columns + column];
@@ -26,5 +27,9 @@ using ClusterVisitor = std::function<void(std::span<const ClusterSums>)>;
 /// Collective.
 void sum_by_cluster(BinaryRows& rows, Index columns, bool slice, const InfluenceSource& produce,
                     const ClusterVisitor& visit);
+
+/// The sums of clusters as they travel between partitions, and back again.
+void add_clusters(PartitionSums& sums, std::span<const ClusterSums> clusters);
+void visit_clusters(const PartitionSums& sums, Index columns, const ClusterVisitor& visit);
 
 }  // namespace scoresweep::detail

@@ -38,15 +38,27 @@ Counts<double> used_rows(BinaryRows& rows, const SweptModel<Weight>& model) {
   return std::isnan(total.both().rows) ? rows.count_rows() : Counts<double>{total.positives.rows, total.negatives.rows};
 }
 
+/// As `sum_squares`, over all ranks or partitions. `counts` are the rows that are used.
+template <class WeightT>
+std::vector<Weight> all_squares(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs,
+                                Counts<double> counts) {
+  std::vector<Weight> squares;
+  if (const auto& sums = rows.replacement()) {
+    for (const double sum : sums->values) squares.push_back({sum});
+    return squares;
+  }
+  const auto correction = [](double count) { return std::sqrt(count / (count - 1)); };
+  squares = sum_squares(rows, models, {correction(counts.positives), correction(counts.negatives)}, pairs);
+  combine_over_ranks(rows.task().communicator(), squares);
+  return squares;
+}
+
 template <class WeightT>
 PairedErrors errors_of_rows(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs) {
   const Counts<double> counts = used_rows(rows, models.front());
   const bool enough = counts.positives >= 2 && counts.negatives >= 2;
-  const auto correction = [](double count) { return std::sqrt(count / (count - 1)); };
-  const Counts<double> corrections{correction(counts.positives), correction(counts.negatives)};
-  std::vector<Weight> squares = sum_squares(rows, models, corrections, pairs);
+  const std::vector<Weight> squares = all_squares(rows, models, pairs, counts);
   const std::size_t of_pairs = pairs.size() * WriteInfluences::count;
-  combine_over_ranks(rows.task().communicator(), squares);
   PairedErrors errors;
   const auto ranking_error = [&](Weight sum) { return enough ? std::sqrt(to_double(sum)) : undefined; };
   for (const Weight* own = squares.data(); own != squares.data() + of_pairs; own += WriteInfluences::count) {
@@ -89,26 +101,38 @@ struct ClusterSquares {
   }
 };
 
+/// Beyond their AUCs, two models need only their differences. The second's last columns are taken from the first's,
+/// and then count as 0, so a cluster has fewer sums.
+Index cluster_columns(std::size_t models) {
+  const Index each = influenced_figures(models);
+  return models == 2 ? each + 1 : static_cast<Index>(models) * each;
+}
+
 template <class WeightT>
-PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs,
-                                bool slice) {
-  const Index each = influenced_figures(models.size());
-  std::vector<ClusterSquares> of_models(models.size()), of_pairs(pairs.size() * WriteInfluences::count);
-  PairedErrors errors;
-  Counts<double> with;
-  // Beyond their AUCs, two models need only their differences. The second's last columns are taken from the first's,
-  // and then count as 0, so a cluster has fewer sums.
-  const Index folded = models.size() == 2 ? each - 1 : 0, columns = std::ssize(models) * each - folded;
+void for_each_cluster(BinaryRows& rows, const Models<WeightT>& models, bool slice, const ClusterVisitor& visit) {
+  const Index columns = cluster_columns(models.size());
+  if (const auto& sums = rows.replacement()) return visit_clusters(*sums, columns, visit);
+  const Index folded = std::ssize(models) * influenced_figures(models.size()) - columns;
   Backend& backend = rows.task().workspace().processors().front().backend();
-  const auto produce = [&](const InfluenceVisitor& visit) {
+  const auto produce = [&](const InfluenceVisitor& take) {
     for_each_influence(rows, models, {1, 1}, [&](const KeptBatch& batch, double* influences) {
       if (folded > 0)
         backend.run(
             {SubtractInfluences{influences + batch.rows, influences + columns * batch.rows, folded * batch.rows}});
-      visit(batch, influences);
+      take(batch, influences);
     });
   };
-  sum_by_cluster(rows, columns, slice, produce, [&](std::span<const ClusterSums> some) {
+  sum_by_cluster(rows, columns, slice, produce, visit);
+}
+
+template <class WeightT>
+PairedErrors errors_of_clusters(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs,
+                                bool slice) {
+  const Index each = influenced_figures(models.size()), columns = cluster_columns(models.size());
+  std::vector<ClusterSquares> of_models(models.size()), of_pairs(pairs.size() * WriteInfluences::count);
+  PairedErrors errors;
+  Counts<double> with;
+  for_each_cluster(rows, models, slice, [&](std::span<const ClusterSums> some) {
     errors.clusters += some.size();
     for (const ClusterSums& cluster : some)
       with += {static_cast<double>(cluster.has_positives), static_cast<double>(cluster.has_negatives)};
@@ -142,6 +166,21 @@ PairedErrors paired_errors(BinaryRows& rows, const Models<WeightT>& models, cons
                                        : errors_of_rows(rows, models, pairs);
 }
 
+template <class WeightT>
+PartitionSums sum_partition(BinaryRows& rows, const Models<WeightT>& models, const std::vector<ModelPair>& pairs) {
+  const WorkerScope workers;
+  PartitionSums sums{rows.digest()};
+  if (rows.task().shape().clustered) {
+    for_each_cluster(rows, models, true, [&](std::span<const ClusterSums> some) { add_clusters(sums, some); });
+    return sums;
+  }
+  sums.keys = {0};
+  for (const Weight sum : all_squares(rows, models, pairs, used_rows(rows, models.front())))
+    sums.values.push_back(to_double(sum));
+  return sums;
+}
+
 SCORESWEEP_FOR_BOTH_WEIGHTS(paired_errors);
+SCORESWEEP_FOR_BOTH_WEIGHTS(sum_partition);
 
 }  // namespace scoresweep::detail

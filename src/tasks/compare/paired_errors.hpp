@@ -26,4 +26,9 @@ template <class WeightT>
 PairedErrors paired_errors(BinaryRows& rows, const std::vector<SweptModel<WeightT>>& models,
                            const std::vector<ModelPair>& pairs, bool slice);
 
+/// What these rows add to those errors, where the models were swept on the rows of all partitions.
+template <class WeightT>
+PartitionSums sum_partition(BinaryRows& rows, const std::vector<SweptModel<WeightT>>& models,
+                            const std::vector<ModelPair>& pairs);
+
 }  // namespace scoresweep::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "platform/values.hpp"
+#include "schema/errors.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -97,6 +98,33 @@ void QuantileEdges::tally(std::vector<long double>& values, std::int64_t ticks_p
   };
   const DataType type = tally_->layout().codec.type();
   type == DataType::f64 ? add_as(double{}) : type == DataType::i64 ? add_as(std::int64_t{}) : add_as(std::uint64_t{});
+}
+
+void QuantileEdges::write(Archive& out) {
+  out.put(std::uint64_t{tally_ != nullptr});
+  if (!tally_) return;
+  out.put(ticks_per_day_);
+  for (const DataType type : {type_.value_or(DataType::f64), tally_->layout().codec.type()})
+    out.put(static_cast<std::uint64_t>(type));
+  tally_->write(out);
+}
+
+void QuantileEdges::merge_from(ArchiveReader& in) {
+  if (!in.flag()) return;
+  const auto ticks_per_day = static_cast<std::int64_t>(in.number());
+  const auto given = static_cast<DataType>(in.number()), held = static_cast<DataType>(in.number());
+  if (!tally_) {
+    tally_ = std::make_unique<Tally<Count>>(workspace_, StoreLayout{{held, Order::lowest_first}});
+    ticks_per_day_ = ticks_per_day;
+  }
+  if (held != tally_->layout().codec.type() || ticks_per_day != ticks_per_day_) {
+    throw input_error(ErrorCode::bad_input, {"by"},
+                      "the parts of '{}' hold different kinds of value, or only some have integers past 2^53\nGive "
+                      "its edges in <buckets>.",
+                      clipped(bucketing_.column));
+  }
+  type_ = type_.value_or(given) == given ? given : DataType::f64;
+  tally_->merge_from(in);
 }
 
 std::string QuantileEdges::edge_text(Key key) const {

@@ -13,6 +13,9 @@ class QuantileEdges {
 
   /// Numbers, times or text that spells them, in host or device memory. Missing values are passed over.
   void add(ArrayView values, void* stream = nullptr);
+  /// For the parts of a column that are read in different places.
+  void write(Archive& out);
+  void merge_from(ArchiveReader& in);
   /// The entry for `Options::buckets`, such as "age=18,30,50". Edges that tie are one, so the ranges may be fewer.
   std::string with_edges();
 
