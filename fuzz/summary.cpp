@@ -67,6 +67,7 @@ void fuzz(std::string_view bytes) {
   try {
     const std::string task = SummaryHead::read(path).settings.task;
     if (task == "multiclass") return report_on<MulticlassEvaluator>(path);
+    if (task == "compare") return report_on<CompareEvaluator>(path);
     if (task == "multilabel") return report_on<MultilabelEvaluator>(path);
     report_on<BinaryEvaluator>(path);
   } catch (const MachineError&) {  // a summary may need more than the budget

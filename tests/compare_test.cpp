@@ -1,5 +1,6 @@
 // Several models on the same rows.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <numeric>
 
@@ -292,6 +293,24 @@ TEST_P(Comparison, WeightedPairsMatchTheirDefinition) {
         run(options<CompareOptions>(), {{a.weights}, a.labels, {a.scores, b.scores}, {}, {}, {}, clusters}).pairs.at(0);
     EXPECT_AGREES(pair.roc_auc_difference / pair.delong_z, error_of(gaps, a.labels, clusters, a.weights));
   }
+}
+
+TEST_P(Comparison, ASummaryKeepsTheModelsAndTheirRows) {
+  const Trial trial(300, 6, 7);
+  auto wanted = options<CompareOptions>();
+  wanted.names = {"old", "new"};
+  wanted.baseline = "new";
+  CompareEvaluator evaluator(wanted);
+  evaluator.update({{}, trial.labels, {trial.a, trial.b}, {}, {}, {}, trial.clusters});
+  const std::string path = testing::TempDir() + "models-" + std::to_string(getpid()) + ".sweep";
+  evaluator.save(path);
+  CompareEvaluator loaded = CompareEvaluator::load(path);
+  const CompareReport got = loaded.compute();
+  EXPECT_EQ(got.changes.at(0).model, "old");
+  EXPECT_AGREES(got.pairs.at(0).delong_z, evaluator.compute().pairs.at(0).delong_z);
+  loaded.merge(path);
+  EXPECT_EQ(loaded.compute().rows, 600);
+  std::remove(path.c_str());
 }
 
 TEST_P(Comparison, TheBootstrapServesWeights) {

@@ -101,17 +101,13 @@ struct CompareFigures {
 
 using CompareReport = Report<CompareFigures>;
 
-/// An Evaluator that keeps its rows, since pairing needs them, and so has no summary to save.
+/// An Evaluator that keeps its rows, since pairing needs them. Its summaries hold them too.
 /// In `curve`, a point's `class_index` is its model's.
 class CompareEvaluator : public Evaluator<CompareOptions, CompareBatch, CompareFigures> {
  public:
   explicit CompareEvaluator(const CompareOptions& options) : Evaluator(options) {}
 
-  using Evaluator::merge;
-  void merge(const std::string& path) = delete;  // NOLINT(*-shadowing-base-method)
-  void save(const std::string& path) = delete;   // NOLINT(*-shadowing-base-method)
-  static void load(const std::string& path) = delete;
-  static void saved_options(const std::string& path) = delete;
+  [[nodiscard]] static CompareEvaluator load(const std::string& path);
 
   /// As BinaryEvaluator's, for one model.
   void group_table(std::int64_t model, const GroupSink& sink);

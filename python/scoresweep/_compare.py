@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
 from ._batch import Batch, Models
 from ._errors import input_error
-from ._evaluator import Evaluator, Path, SavingEvaluator
+from ._evaluator import Path, SavingEvaluator
 from ._many_classes import classes_by_labels, require_one_order, set_class_axes
 from ._options import ignored_text
 from ._reading import named_columns
@@ -61,10 +61,10 @@ def _models(
     return Models(argument, {name: models[name] for name in names or models})
 
 
-class CompareEvaluator(Evaluator[CompareReport]):
+class CompareEvaluator(SavingEvaluator[CompareReport]):
     """Compares models of two classes on a test set that arrives in batches. `names` has a name for each.
 
-    Pairing needs the rows themselves, so it cannot be saved or pickled.
+    Pairing needs the rows themselves, so its summaries and pickles hold them.
     """
 
     _task = "compare"
@@ -100,14 +100,6 @@ class CompareEvaluator(Evaluator[CompareReport]):
     def _add_rows(self, batch: Batch, class_axis: int | None) -> None:
         fit_two_classes(batch, self._options)
         self._add(batch)
-
-    def merge(self, other: Self) -> Self:
-        """Adds the rows of another evaluator, which keeps them too. Returns this evaluator."""
-        self._merge(other)
-        return self
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a CompareEvaluator cannot be pickled, since pairing needs the rows: send the arrays instead")
 
 
 class MulticlassCompareEvaluator(SavingEvaluator[MulticlassCompareReport]):

@@ -54,8 +54,11 @@ def test_compare(table, backend):
     assert figures(first.merge(second).compute()) == wanted
     with pytest.raises(InputError, match="but the models are"):
         first.update(labels, [models["old"]])
-    with pytest.raises(TypeError, match="cannot be pickled"):
-        pickle.dumps(first)
+    assert figures(pickle.loads(pickle.dumps(first)).compute()) == wanted
+    first.save(saved := path.with_name("models.sweep"))
+    assert figures(CompareEvaluator.load(saved, backend=backend).compute()) == wanted
+    assert figures(CompareEvaluator(["old", "new"], baseline="old").merge(saved).compute()) == wanted
+    assert CompareEvaluator.load(saved).update(labels, models).compute().rows == 2 * len(labels)
 
 
 def test_models_of_a_list_are_numbered_and_may_differ_in_type(sample, backend):

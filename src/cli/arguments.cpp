@@ -90,13 +90,17 @@ void Arguments::apply(AnyOptions target) const {
 
 void Arguments::carry_thresholds(BinaryOptions& target) const {
   if (!at_from_report) return;
-  target.at_from = thresholds_from(*this, command == "compare" ? command : "binary");
+  target.at_from = thresholds_from(*this, "binary");
   // By default, compare names a model by its scores as they were typed. So one of them can be evaluated alone.
   std::vector<CarriedThreshold> own;
   for (const CarriedThreshold& one : target.at_from) {
     if (command == "binary" && one.name == data.score) own.push_back({"", one.rule, one.threshold});
   }
   if (!own.empty()) target.at_from = own;
+}
+
+void Arguments::carry_thresholds(CompareOptions& target) const {
+  if (at_from_report) target.at_from = thresholds_from(*this, "compare");
 }
 
 void Arguments::carry_thresholds(MultilabelOptions& target) const {

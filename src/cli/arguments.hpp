@@ -104,6 +104,7 @@ struct Arguments {
   void apply(AnyOptions target) const;
   /// Fills `at_from`, if there is a report for it. Throws InputError if that has no thresholds for this task.
   void carry_thresholds(BinaryOptions& target) const;
+  void carry_thresholds(CompareOptions& target) const;
   void carry_thresholds(MultilabelOptions& target) const;
 };
 

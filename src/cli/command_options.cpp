@@ -146,7 +146,7 @@ std::vector<Option> command_options(Arguments& a) {
        .shape = "FILE", .help = "Write the ROC and precision-recall curves to a file: " + listed(curve_extensions())},
       {.member = into("curve_points", a.output.curve_points), .commands = command::with_curves,
        .heading = Heading::output, .shape = "N", .help = "Thin each curve to at most N points", .bounds = {2}},
-      {.member = into("save", a.output.save), .commands = command::binary | command::many_classes | command::merge,
+      {.member = into("save", a.output.save), .commands = command::ranking,
        .heading = Heading::output, .shape = "FILE.sweep", .help = "Save a summary, for `merge`"},
       {.member = into("group_table", a.output.group_table),
        .commands = command::two_classes | command::multiclass | command::merge, .heading = Heading::output,
@@ -158,7 +158,7 @@ std::vector<Option> command_options(Arguments& a) {
        .heading = Heading::output, .shape = "FILE", .help = "Write the confusion matrix to a .csv file"},
 
       {.member = parsed("shard", [&a](Text text) { a.shard = parse_shard(text); }),
-       .commands = command::binary | command::many_classes, .heading = Heading::resources, .shape = "I/N|slurm",
+       .commands = command::evaluators, .heading = Heading::resources, .shape = "I/N|slurm",
        .help = "Read only share I of N, counted from 0"},
       {.member = into("mpi", a.mpi), .commands = command::ranking, .heading = Heading::resources,
        .help = "Share the work among the ranks of an MPI job"},

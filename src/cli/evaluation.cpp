@@ -304,7 +304,7 @@ ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicato
     }
   }
   const ShardAudit audit = audit_shards(paths, arguments.allow_partial);
-  if (task == command::binary) require_one_choice(arguments, paths);
+  if ((task & command::two_classes) != 0) require_one_choice(arguments, paths);
   TaskOptions options = arguments.options_for(TaskEvaluator::saved_options(audit.first_with_rows));
   if (communicator == nullptr) prefer_cpu_if_small(options, bytes_in(paths), options.bootstrap);
 
@@ -324,6 +324,8 @@ ExitStatus merge(const Arguments& arguments, Communicator* communicator) {
     return merge_summaries<MulticlassCompareEvaluator, MulticlassCompareOptions>(arguments, communicator, paths,
                                                                                  command::compare_classes);
   }
+  if (task == "compare")
+    return merge_summaries<CompareEvaluator, CompareOptions>(arguments, communicator, paths, command::compare);
   if (task == "multilabel")
     return merge_summaries<MultilabelEvaluator, MultilabelOptions>(arguments, communicator, paths, command::multilabel);
   return merge_summaries<BinaryEvaluator, BinaryOptions>(arguments, communicator, paths, command::binary);

@@ -32,7 +32,6 @@ File memory_file() {
 template <class TaskEvaluator, class TaskOptions, class Batch>
 class Bound {
  public:
-  static constexpr bool saves = !std::is_same_v<Batch, CompareBatch>;
   static constexpr bool ranks_scores = !std::is_same_v<Batch, MulticlassCompareBatch>;
 
   /// With `summary`, the options that shaped it are the defaults. Its rows are not added.
@@ -245,11 +244,8 @@ class Bound {
  private:
   using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
 
-  static TaskOptions defaults_from([[maybe_unused]] const nb::bytes& summary) {
-    if constexpr (saves) {
-      if (summary.size() > 0) return TaskEvaluator::saved_options(summary.c_str());
-    }
-    return {};
+  static TaskOptions defaults_from(const nb::bytes& summary) {
+    return summary.size() > 0 ? TaskEvaluator::saved_options(summary.c_str()) : TaskOptions{};
   }
 
   void make_evaluator(const TaskOptions& options) {
@@ -315,11 +311,12 @@ void bind(nb::module_& module, const char* name) {
       .def("rows_filtered", &Self::rows_filtered)
       .def("synchronize", &Self::synchronize)
       .def("merge", &Self::merge)
+      .def("merge_file", &Self::merge_file)
+      .def("save", &Self::save)
+      .def("to_bytes", &Self::to_bytes)
       .def("reset", &Self::reset)
       .def("compute", &Self::compute);
   if constexpr (Self::ranks_scores) type.def("page_curves", &Self::page_curves).def("curve", &Self::curve);
-  if constexpr (Self::saves)
-    type.def("merge_file", &Self::merge_file).def("save", &Self::save).def("to_bytes", &Self::to_bytes);
   if constexpr (std::is_same_v<Batch, BinaryBatch>) type.def("group_table", &Self::group_table);
   if constexpr (std::is_same_v<Batch, MulticlassBatch>)
     type.def("group_table", &Self::group_table).def("cells", &Self::cells);

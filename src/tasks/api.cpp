@@ -170,6 +170,12 @@ void BinaryEvaluator::group_table(const GroupSink& sink) {
       [&](Task& task) { static_cast<detail::GroupReporting<BinaryFigures>&>(task).group_table(0, sink); });
 }
 
+CompareEvaluator CompareEvaluator::load(const std::string& path) {
+  CompareEvaluator evaluator(saved_options(path));
+  evaluator.merge(path);
+  return evaluator;
+}
+
 void CompareEvaluator::group_table(std::int64_t model, const GroupSink& sink) {
   Access::engine(*this).ask(
       [&](Task& task) { static_cast<detail::GroupReporting<CompareFigures>&>(task).group_table(model, sink); });
