@@ -154,9 +154,11 @@ def test_a_bad_row_is_named_as_in_one_process(engine, rows, tmp_path):
 
 
 def test_what_only_a_merge_can_find(threads, tmp_path):
-    three = pa.table({"y": ["cat"] * 2 + ["dog"] * 2 + ["eel"] * 2, "p": np.arange(6) / 6})
-    with pytest.raises(scoresweep.InputError, match="partition.*eel"):
-        binary("y", "p", data=threads.read(write_parts(tmp_path, three, count=4)), positive="cat")
+    files = [tmp_path / "narrow.parquet", tmp_path / "wide.parquet"]
+    for file, kind in zip(files, (np.float32, np.float64), strict=True):
+        pq.write_table(pa.table({"y": [0, 1], "p": np.array([0.2, 0.7], kind)}), file)
+    with pytest.raises(scoresweep.InputError, match="a partition's summary: it has float64.*float32"):
+        binary("y", "p", data=threads.read(files))
 
 
 def test_no_rows(engine, rows, tmp_path):
@@ -181,7 +183,7 @@ def test_mistakes_are_refused_before_any_task(threads, files):
 @pytest.mark.parametrize("options", [{}, {"clusters": "user", "by": "country"}])
 def test_a_table_that_changes_between_the_rounds(engine, files, options):
     def shuffled(values):  # the same tally of scores, but other rows
-        return np.random.default_rng().permutation(values)
+        return np.random.default_rng().permutation(values.copy())
 
     with pytest.raises(scoresweep.InputError, match="changed between its two readings"):
         compare("click", MODELS, data=engine.with_column(engine.read(files), "b", shuffled), **options)

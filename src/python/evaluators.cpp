@@ -25,7 +25,6 @@ namespace {
 template <class TaskEvaluator, class TaskOptions, class Batch>
 class Bound {
  public:
-  static constexpr bool saves = !std::is_same_v<Batch, CompareBatch>;
   static constexpr bool ranks_scores = !std::is_same_v<Batch, MulticlassCompareBatch>;
 
   /// With `summary`, the options that shaped it are the defaults. Its rows are not added.
@@ -258,11 +257,8 @@ class Bound {
  private:
   using TaskReport = decltype(std::declval<TaskEvaluator>().compute());
 
-  static TaskOptions defaults_from([[maybe_unused]] const nb::bytes& summary) {
-    if constexpr (saves) {
-      if (summary.size() > 0) return TaskEvaluator::saved_options(summary.c_str());
-    }
-    return {};
+  static TaskOptions defaults_from(const nb::bytes& summary) {
+    return summary.size() > 0 ? TaskEvaluator::saved_options(summary.c_str()) : TaskOptions{};
   }
 
   void make_evaluator(const TaskOptions& options) {
@@ -332,13 +328,14 @@ void bind(nb::module_& module, const char* name) {
       .def("rows_filtered", &Self::rows_filtered)
       .def("synchronize", &Self::synchronize)
       .def("merge", &Self::merge)
+      .def("merge_file", &Self::merge_file)
+      .def("save", &Self::save)
+      .def("to_bytes", &Self::to_bytes)
       .def("enter", &Self::enter)
       .def("needs_second_round", &Self::needs_second_round)
       .def("reset", &Self::reset)
       .def("compute", &Self::compute);
   if constexpr (Self::ranks_scores) type.def("page_curves", &Self::page_curves).def("curve", &Self::curve);
-  if constexpr (Self::saves)
-    type.def("merge_file", &Self::merge_file).def("save", &Self::save).def("to_bytes", &Self::to_bytes);
   if constexpr (std::is_base_of_v<BinaryOptions, TaskOptions>)
     type.def("sum_own_rows", &Self::sum_own_rows).def("take_sums", &Self::take_sums);
   if constexpr (std::is_same_v<Batch, BinaryBatch>) type.def("group_table", &Self::group_table);
