@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import warnings
 
 
@@ -35,28 +34,29 @@ def input_error(problem: str, field: str = "", row: int = -1, code: str = "bad_i
     return error
 
 
+def reworded(error: InputError, message: str, **changes: object) -> InputError:
+    """`copy.copy` would not serve: once Dask has loaded tblib, its copy shares the attributes of the original."""
+    other = InputError(message)
+    vars(other).update(vars(error), **changes)
+    return other
+
+
 def moved(error: InputError, place: str, row: int) -> InputError:
     """The same error at a place in a table, such as a file and its row."""
-    other = copy.copy(error)
-    other.args = (f"{place}: {str(error).removeprefix(error._place)}",)
-    other.row, other._place = row if row >= 0 else None, ""
-    return other
+    message = f"{place}: {str(error).removeprefix(error._place)}"
+    return reworded(error, message, row=row if row >= 0 else None, _place="")
 
 
 def rows_later(error: InputError, rows: int) -> InputError:
     """The same error, in a table that has so many more rows before it."""
     if error.row is None:
         return error
-    other = copy.copy(error)
-    other.row = error.row + rows
-    other.args = (str(error).replace(f"row {error.row} (from 0)", f"row {other.row} (from 0)", 1),)
-    return other
+    row = error.row + rows
+    return reworded(error, str(error).replace(f"row {error.row} (from 0)", f"row {row} (from 0)", 1), row=row)
 
 
 def with_hint(error: InputError, hint: str) -> InputError:
-    other = copy.copy(error)
-    other.args = (f"{error}\n{hint}",)
-    return other
+    return reworded(error, f"{error}\n{hint}")
 
 
 def warn(remark: str) -> None:

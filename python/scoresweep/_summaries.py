@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import os
 from collections.abc import Iterator
 
 from . import _native
-from ._errors import InputError
+from ._errors import InputError, reworded
 
 
 @contextlib.contextmanager
@@ -19,8 +18,6 @@ def path_of(summary: bytes, name: str) -> Iterator[bytes]:
     try:
         yield path.encode()
     except InputError as error:
-        renamed = copy.copy(error)
-        renamed.args = (str(error).replace(path, name),)
-        raise renamed from None
+        raise reworded(error, str(error).replace(path, name)) from None
     finally:
         os.close(descriptor)

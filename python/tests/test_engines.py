@@ -242,7 +242,7 @@ def test_a_cuda_grant_is_used(threads, files, monkeypatch):
     assert binary("click", "a", data=threads.read(files)).run.backend == "cuda"
 
 
-def test_spark_s_vectors_and_odd_names(engine):
+def test_vectors_and_odd_names(engine):
     if not hasattr(engine, "session"):
         pytest.skip("only Spark has them")
     from pyspark.ml.linalg import Vectors
