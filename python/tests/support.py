@@ -1,3 +1,4 @@
+import math
 import shutil
 import subprocess
 
@@ -26,7 +27,7 @@ def figures(report):
 
 class Near(float):
     def __eq__(self, other):
-        return other is not None and abs(self - other) <= 1e-12 * max(1, abs(other))
+        return other is not None and math.isclose(self, other, rel_tol=1e-12, abs_tol=1e-12)
 
     __hash__ = None
 
