@@ -18,7 +18,7 @@ from ._batch import NO_MODELS, OF_IMAGES, Batch, Models
 from ._classes import names_by_number, with_names
 from ._errors import InputError, input_error
 from ._images import find_images
-from ._options import PAIRING, plain
+from ._options import PAIRING, plain, reusable
 from ._partitions import Job
 from ._reports import Report
 from ._review import KEYWORDS, Review
@@ -92,10 +92,8 @@ class Evaluator(Generic[TaskReport]):
         class_axis: int | None = None,
     ) -> TaskReport:
         """The report of a single call, which must not keep its rows on a GPU."""
-        settled = plain(options)
+        settled = reusable(options)
         rows = Rows({**settled, "task": cls._task}, data, by, arrays, models, class_axis)
-        if isinstance(options.get("classes"), Mapping):
-            settled["classes"] = options["classes"]
         job = None if rows.engine is None else Job(cls, settled, rows.engine, rows)
         if buckets := settled.get("buckets"):  # a fault in the other options must be found before any pass
             fixed = [text for text in buckets if _native.bucketing_of(text)[1] == 0]

@@ -79,6 +79,12 @@ def plain(options: Mapping[str, Any]) -> dict[str, Any]:
     return converted
 
 
+def reusable(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Plain values to make several evaluators from. `classes` stays a mapping, which also names the labels."""
+    classes = options.get("classes")
+    return {**plain(options), "classes": dict(classes)} if isinstance(classes, Mapping) else plain(options)
+
+
 def ignored_text(options: Mapping[str, Any]) -> str | None:
     """The labels of `ignore_label`, as the engine takes them."""
     labels = options.get("ignore_label")
