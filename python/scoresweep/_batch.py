@@ -57,25 +57,34 @@ class Batch:
         bucketed: Container[str] = (),
         **arrays: Any,
     ) -> None:
-        by = by or {}
-        self.columns = {field: read_argument(data, field) for field, data in arrays.items() if data is not None}
+        self.columns: dict[str, Column] = {}
+        self.models: dict[str, str] = {}  # the name of each model's field
+        self.by: dict[str, Column] = {}
+        given = dict(arrays)  # by the names that the caller knows
+        for field, data in arrays.items():
+            if data is not None:
+                self.columns[field] = read_argument(data, field)
         # An empty array is XGBoost's way to say that there are none.
         if "weights" in self.columns and self.columns["weights"].shape == (0,):
             del self.columns["weights"]
-        self.columns |= {f"where.{index}": read_argument(data, "where") for index, data in enumerate(where)}
+        for index, data in enumerate(where):
+            self.columns[f"where.{index}"] = read_argument(data, "where")
+        for index, (name, data) in enumerate(models.by_name.items()):
+            self.models[field := f"{models.argument}.{index}"] = name
+            self.columns[field] = read_argument(data, models.argument)
+            given[self._name_of(field)] = data
+        for name, data in (by or {}).items():
+            self.by[name] = read_argument(data, "buckets" if name in bucketed else "by")
+            given[name] = data
+        for index, data in enumerate(where):
+            given[f"where[{index}]"] = data
+        self.warnings = _doubts.of_indexes(given)
         self.class_axes: dict[str, int] = {}
-        self.models = {f"{models.argument}.{index}": name for index, name in enumerate(models.by_name)}
-        for field, name in self.models.items():
-            self.columns[field] = read_argument(models.by_name[name], models.argument)
-        self.by = {name: read_argument(data, "buckets" if name in bucketed else "by") for name, data in by.items()}
-        self.slicings = list(by)  # each a column of `by`, or one of `crosses`
+        self.slicings = list(self.by)  # each a column of `by`, or one of `crosses`
         self.crosses: list[str] = []
         self.by_order: list[str] = []  # the columns of `by.0`, `by.1` and so on
         self.is_filtered = False  # whether `where` has been applied
         self.image_shape = (0, 0)  # the height and width, if the engine is to see the rows as whole images
-        scores = {f"{models.argument}[{name!r}]": data for name, data in models.by_name.items()}
-        conditions = {f"where[{index}]": data for index, data in enumerate(where)}
-        self.warnings = _doubts.of_indexes({**arrays, **scores, **by, **conditions})
 
     def fields_of(self, *arguments: str) -> list[str]:
         return [field for field in self.columns if field.partition(".")[0] in arguments]
@@ -101,13 +110,17 @@ class Batch:
         if (sorted(slicings), sorted(crosses)) != (sorted(self.slicings), sorted(self.crosses)):
             raise input_error(f"this batch is sliced by {self.slicings}, but earlier ones by {slicings}", "by")
         self.by_order[:] = _native.columns_of(slicings, crosses) if crosses else slicings
-        self.columns.update({f"by.{index}": self.by[name] for index, name in enumerate(self.by_order)})
+        for index, name in enumerate(self.by_order):
+            self.columns[f"by.{index}"] = self.by[name]
 
     def without_classes(self, field: str, column: Column) -> tuple[int, ...]:
-        return tuple(size for axis, size in enumerate(column.shape) if axis != self.class_axes.get(field))
+        shape, axis = column.shape, self.class_axes.get(field)
+        return shape if axis is None else shape[:axis] + shape[axis + 1 :]
 
     def row_shape(self, field: str, column: Column) -> tuple[int, ...]:
-        return tuple(size for axis, size in enumerate(self.without_classes(field, column)) if size != 1 or axis == 0)
+        """Without the classes, or any axis of length 1 but the first."""
+        shape = self.without_classes(field, column)
+        return shape if 1 not in shape[1:] else (shape[0], *(size for size in shape[1:] if size != 1))
 
     def _name_of(self, field: str) -> str:
         argument = field.partition(".")[0]
@@ -118,7 +131,7 @@ class Batch:
 
         In a batch of images, some may have one value for each image.
         """
-        arrays = [*self.columns.items(), *(("by", column) for column in self.by.values())]
+        arrays = [*self.columns.items(), *zip(itertools.repeat("by"), self.by.values())]
         if not arrays:
             raise input_error("there is nothing to evaluate\nGive `labels` and `scores`.")
         arrays.sort(key=lambda array: array[0] in OF_IMAGES)
@@ -134,8 +147,9 @@ class Batch:
                     f"{column.shape}\nGive one of each for every row{', or for every image' * may_be_by_image}.",
                     field.partition(".")[0],
                 )
-        if rows > 0 and any(self.columns[field].shape[axis] == 0 for field, axis in self.class_axes.items()):
-            raise input_error("there are no columns of scores\nGive one for each class.", "scores")
+        for field, axis in self.class_axes.items():
+            if rows > 0 and self.columns[field].shape[axis] == 0:
+                raise input_error("there are no columns of scores\nGive one for each class.", "scores")
         return rows
 
     def device(self) -> int | None:
@@ -147,12 +161,16 @@ class Batch:
 
     def cells(self) -> int:
         """The size of the largest array, for each model."""
-        return max((math.prod(column.shape) for column in self.columns.values()), default=0) * (len(self.models) or 1)
+        return max([math.prod(column.shape) for column in self.columns.values()], default=0) * (len(self.models) or 1)
 
     def pieces(self) -> Iterator[dict[str, Array]]:
         """The rows, cut wherever a chunk ends, and so that little is copied at once."""
-        whole = {field: column.chunks[0] for field, column in self.columns.items() if len(column.chunks) == 1}
-        if len(whole) == len(self.columns) and all(is_packed(array.values) for array in whole.values()):
+        whole = {
+            field: column.chunks[0]
+            for field, column in self.columns.items()
+            if len(column.chunks) == 1 and is_packed(column.chunks[0].values)
+        }
+        if len(whole) == len(self.columns):
             yield whole
             return
         starts = {

@@ -18,7 +18,7 @@ from ._batch import NO_MODELS, OF_IMAGES, Batch, Models
 from ._classes import names_by_number, with_names
 from ._errors import InputError, input_error
 from ._images import find_images
-from ._options import PAIRING, plain, reusable
+from ._options import PAIRING, maps_classes, plain, reusable
 from ._partitions import Job
 from ._reports import Report
 from ._review import KEYWORDS, Review
@@ -35,13 +35,17 @@ Path = str | os.PathLike[str]
 
 _CURVE_POINTS = 1000
 _PICKLE_VERSION = 1
+_OWN_OPTIONS = {"curve_points", *KEYWORDS, *PAIRING}  # those that the engine is not given
+
+
+def _count_of(value: object) -> int:
+    """0 for a bad option, which is left for the engine to refuse."""
+    return value if isinstance(value, int) and 0 <= value < 2**31 else 0
 
 
 def _is_small(cells: float, options: Mapping[str, Any]) -> bool:
-    """Whether the CPU would be done before a GPU had started. Bad options are left for the engine to refuse."""
-    threads, bootstrap = (options.get(name) for name in ("threads", "bootstrap"))
-    sound = [value if isinstance(value, int) and 0 <= value < 2**31 else 0 for value in (threads, bootstrap)]
-    return _native.cpu_is_sooner(cells, *sound)
+    """Whether the CPU would be done before a GPU had started."""
+    return _native.cpu_is_sooner(cells, _count_of(options.get("threads")), _count_of(options.get("bootstrap")))
 
 
 class Evaluator(Generic[TaskReport]):
@@ -58,18 +62,16 @@ class Evaluator(Generic[TaskReport]):
         if self._curve_points and self._curve_points < 2:
             raise input_error("curve_points must be at least 2, or 0 for no curves, or None for all", "curve_points")
         self._turn = Turns()
-        classes = options.get("classes")
-        self._class_names = names_by_number(classes) if isinstance(classes, Mapping) else {}
+        self._class_names = names_by_number(options["classes"]) if maps_classes(options) else {}
         self._warnings: list[str] = []
-        self._reports: weakref.WeakSet[Report] = weakref.WeakSet()
+        self._reports: set[weakref.ref[Report]] = set()  # those that may yet trace their curves
         self._empty = True
         self._torn = False
         self._headings: dict[str, list[str]] = {}
         self._rows_given = 0
         self._review = Review(self._options)
-        own = {"curve_points", *KEYWORDS, *PAIRING}
-        if self._task not in ("binary", "compare"):
-            own.remove("absent_mask")  # which the engine then refuses
+        # The engine refuses `absent_mask` for the other tasks.
+        own = _OWN_OPTIONS if self._task in ("binary", "compare") else _OWN_OPTIONS - {"absent_mask"}
         native = {name: value for name, value in self._options.items() if name not in own}
         if "buckets" in native and not summary:  # these stand in for `by` until the first rows settle it
             native.setdefault("by", list({_native.bucketing_of(text)[0] for text in native["buckets"]}))
@@ -105,8 +107,10 @@ class Evaluator(Generic[TaskReport]):
             return cast("TaskReport", job.report(settled))
         evaluator = cls._made(cls._for(rows, settled))
         evaluator._take(rows)
-        with rows.explained():
+        try:
             report = evaluator.compute()
+        except InputError as error:
+            raise rows.explained(error) from None
         if evaluator._engine.gpu() >= 0:
             report._traced()
         return report
@@ -140,25 +144,31 @@ class Evaluator(Generic[TaskReport]):
         self._review.expect(lambda: self._engine.outline(rows.by))
 
     def _take(self, rows: Rows) -> Self:
-        """Adds one call's rows, batch by batch."""
-        with self._turn, rows.explained(before := self._rows_given):
-            self._intact()
-            if self._empty:
-                self._expect(rows)
-            if rows.engine is not None:
-                return self._take_partitions(rows.engine, rows)
+        """Adds one call's rows."""
+        with self._turn:
+            before = self._rows_given
             try:
-                for batch in rows:
-                    self._add_rows(batch, rows.class_axis)
-                    if rows.scan is not None and rows.scan.will_forget_rows():
-                        self._engine.synchronize()
-                if rows.scan is not None:
-                    self._engine.synchronize()  # a GPU finds bad rows late, and only the table can place them
-                    self._engine.add_filtered(rows.scan.rows_filtered())
-                    self._note(list(rows.scan.warnings))
-            except BaseException:
-                self._torn = self._torn or self._rows_given > before
-                raise
+                self._intact()
+                if self._empty:
+                    self._expect(rows)
+                return self._take_batches(rows) if rows.engine is None else self._take_partitions(rows.engine, rows)
+            except InputError as error:
+                raise rows.explained(error, before) from None
+
+    def _take_batches(self, rows: Rows) -> Self:
+        before = self._rows_given
+        try:
+            for batch in rows:
+                self._add_rows(batch, rows.class_axis)
+                if rows.scan is not None and rows.scan.will_forget_rows():
+                    self._engine.synchronize()
+            if rows.scan is not None:
+                self._engine.synchronize()  # a GPU finds bad rows late, and only the table can place them
+                self._engine.add_filtered(rows.scan.rows_filtered())
+                self._note(list(rows.scan.warnings))
+        except BaseException:
+            self._torn = self._torn or self._rows_given > before
+            raise
         return self
 
     def _take_partitions(self, table: EngineTable, rows: Rows) -> Self:
@@ -174,7 +184,7 @@ class Evaluator(Generic[TaskReport]):
     @staticmethod
     def _expected_rows(batch: Batch) -> int:
         of_rows = batch.columns.keys() - batch.fields_of(*OF_IMAGES, "where")
-        return min((math.prod(batch.columns[field].shape) for field in of_rows), default=0)
+        return min([math.prod(batch.columns[field].shape) for field in of_rows], default=0)
 
     def _intact(self) -> _native.Evaluator:
         if self._torn:
@@ -203,13 +213,12 @@ class Evaluator(Generic[TaskReport]):
                 raise
 
     def _release_reports(self) -> None:
-        if not self._reports:
-            return
-        for report in list(self._reports):
-            try:
-                report._traced()
-            except RuntimeError:  # the evaluator has failed since, which must not stop a reset
-                report._source = None
+        for reference in list(self._reports):
+            if (report := reference()) is not None:
+                try:
+                    report._traced()
+                except RuntimeError:  # the evaluator has failed since, which must not stop a reset
+                    report._source = None
         self._reports.clear()
 
     def _add(self, batch: Batch, **proposed: Any) -> None:
@@ -219,8 +228,8 @@ class Evaluator(Generic[TaskReport]):
         device = batch.device()
         if device is not None and self._engine.gpu() >= 0:
             proposed["devices"] = [device]
-        for field in batch.fields_of("labels", "predicted", "label_lists"):
-            if self._class_names and field not in batch.class_axes:
+        for field in batch.fields_of("labels", "predicted", "label_lists") if self._class_names else ():
+            if field not in batch.class_axes:
                 batch.columns[field] = with_names(batch.columns[field], self._class_names)
         with self._change({**proposed, "by": batch.slicings, "crosses": batch.crosses}) as engine:
             self._give(batch, engine, device)
@@ -228,7 +237,8 @@ class Evaluator(Generic[TaskReport]):
             self._note(batch.warnings)
 
     def _note(self, warnings: list[str]) -> None:
-        self._warnings = list(dict.fromkeys(self._warnings + warnings))
+        if warnings:
+            self._warnings = list(dict.fromkeys(self._warnings + warnings))
 
     def _give(self, batch: Batch, engine: _native.Evaluator, device: int | None) -> None:
         engine.start(-1 if device is None else device)
@@ -240,7 +250,8 @@ class Evaluator(Generic[TaskReport]):
         names = engine.names()
         batch.order_by(names["by"], names["crosses"])
         self._arrange(batch, names)
-        self._require_same_headings({field: list(batch.columns[field].headings) for field in batch.class_axes})
+        for field in batch.class_axes:
+            self._require_same_headings(field, list(batch.columns[field].headings))
         given = 0
         try:
             for piece in batch.pieces():
@@ -251,14 +262,13 @@ class Evaluator(Generic[TaskReport]):
             self._torn = self._torn or given > 0 or not isinstance(error, Exception)
             raise
 
-    def _require_same_headings(self, given: Mapping[str, list[str]]) -> None:
-        for field, headings in given.items():
-            if headings and headings != self._headings.setdefault(field, headings):
-                raise input_error(
-                    f"{field} has the columns {headings}, but earlier batches have {self._headings[field]}\n"
-                    "Give every batch the same columns, in one order.",
-                    field,
-                )
+    def _require_same_headings(self, field: str, headings: list[str]) -> None:
+        if headings and headings != self._headings.setdefault(field, headings):
+            raise input_error(
+                f"{field} has the columns {headings}, but earlier batches have {self._headings[field]}\n"
+                "Give every batch the same columns, in one order.",
+                field,
+            )
 
     def _arrange(self, batch: Batch, names: dict[str, list[str]]) -> None:
         """Fits a batch to the classes or models that earlier ones settled."""
@@ -284,9 +294,9 @@ class Evaluator(Generic[TaskReport]):
             document = engine.compute()
             document["warnings"][:0] = self._warnings
             document = self._review.finished(document)
-            report = self._report_type(document, engine if engine.has_curves() else None, self._curve_points)
-            report._turn = self._turn
-            self._reports.add(report)
+            source = engine if engine.has_curves() else None
+            report = self._report_type(document, source, self._curve_points, self._turn)
+            self._reports.add(weakref.ref(report, self._reports.discard))
         return report
 
     def reset(self) -> None:

@@ -41,12 +41,12 @@ def find_images(batch: Batch, finds_regions: bool) -> None:
     of_pixels = batch.fields_of("labels", "one_hot", "scores", "predicted")
     if any(batch.image_shape) or not of_pixels:
         return
-    shape = min((batch.without_classes(field, batch.columns[field]) for field in of_pixels), key=len)
+    shape = min([batch.without_classes(field, batch.columns[field]) for field in of_pixels], key=len)
     if 0 in shape:
         return
     if finds_regions:
         _require_flat_images(shape)
-    elif all(size == 1 for size in shape[1:]):
+    elif math.prod(shape[1:]) == 1:
         return
     count, *axes = (1, *shape) if len(shape) == 2 else shape
     others = [(batch.columns, field) for field in batch.fields_of(*OF_IMAGES, "where")]

@@ -79,10 +79,14 @@ def plain(options: Mapping[str, Any]) -> dict[str, Any]:
     return converted
 
 
+def maps_classes(options: Mapping[str, Any]) -> bool:
+    """Whether `classes` is a mapping, which also names the labels."""
+    return "classes" in options and isinstance(options["classes"], Mapping)
+
+
 def reusable(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Plain values to make several evaluators from. `classes` stays a mapping, which also names the labels."""
-    classes = options.get("classes")
-    return {**plain(options), "classes": dict(classes)} if isinstance(classes, Mapping) else plain(options)
+    """Plain values to make several evaluators from, in which a mapping of classes stays one."""
+    return {**plain(options), "classes": dict(options["classes"])} if maps_classes(options) else plain(options)
 
 
 def ignored_text(options: Mapping[str, Any]) -> str | None:

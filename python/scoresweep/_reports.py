@@ -78,11 +78,15 @@ class Report(_figures.Figures):
     run: _figures.Run
 
     def __init__(
-        self, document: dict[str, Any], source: _native.Evaluator | None = None, curve_points: int | None = 0
+        self,
+        document: dict[str, Any],
+        source: _native.Evaluator | None = None,
+        curve_points: int | None = 0,
+        turn: Turns | None = None,
     ) -> None:
         super().__init__(document)
         self._source = source if curve_points != 0 else None  # until the curves are traced
-        self._turn = Turns()  # the evaluator's, while this reads its rows
+        self._turn = turn or Turns()  # the evaluator's, while this reads its rows
         self._curve_points = curve_points
         self._curves: list[Curve] = []
         self._page_curves: object = None

@@ -47,10 +47,6 @@ def are_names(value: object) -> bool:
     return isinstance(names, (list, tuple)) and bool(names) and all(isinstance(name, str) for name in names)
 
 
-def _named(values: Mapping[Key, Any], *arguments: str) -> dict[str, Any]:
-    return {name: one for (argument, name), one in values.items() if argument in arguments and name is not None}
-
-
 def _beside_one_image(given: Mapping[Key, Any]) -> dict[Key, Any]:
     """The single values beside H x W labels, as arrays."""
     if len(getattr(given.get(("labels", None)), "shape", ())) < 2:
@@ -91,9 +87,11 @@ class Rows:
         self.arguments = Arguments(by, arrays, models, class_axis)
         self._of_models = models.argument
         self._given: dict[Key, Any] = {(name, None): one for name, one in arrays.items() if one is not None}
-        self._given |= {(models.argument, name): one for name, one in models.by_name.items()}
+        for name, one in models.by_name.items():
+            self._given[models.argument, name] = one
         arguments = [(key[0], one) for key, one in self._given.items()]
-        arguments += [("by", one) for one in (named_columns(by, "by") or {}).values()]
+        if by is not None:
+            arguments += [("by", one) for one in (named_columns(by, "by") or {}).values()]
         reading = {**options, "class_axis": class_axis}
         self._table = table = OwnFiles.of(data, reading, arguments) if names_no_table(data) else table_of(data, reading)
         self.engine = table if isinstance(table, EngineTable) else None  # whose workers are to read the rows
@@ -106,8 +104,10 @@ class Rows:
         self.class_axis = None if table is not None and table.finds_class_axis else class_axis
         self.by, self._crosses, slicers = _names_or_arrays(table, by)
         self._bucketed = [_native.bucketing_of(text)[0] for text in options.get("buckets", ())]
-        self._given |= {("buckets" if name in self._bucketed else "by", name): one for name, one in slicers.items()}
-        self._given |= self._conditions(slicers)
+        for name, one in slicers.items():
+            self._given["buckets" if name in self._bucketed else "by", name] = one
+        if "where" in options:
+            self._given |= self._conditions(slicers)
         if table is None:
             self._given |= _beside_one_image(self._given)
         elif isinstance(table, OwnFiles):
@@ -116,15 +116,17 @@ class Rows:
         self._by_order: list[str] = []  # which the evaluator sets, through a batch
         self.only_batch: Batch | None = None  # if the rows are all at hand
         if self.scan is None or self._is_whole():
-            with self.explained():
+            try:
                 self.only_batch = next(self._batches())
+            except InputError as error:
+                raise self.explained(error) from None
 
     def _conditions(self, slicers: Mapping[str, Any]) -> dict[Key, Any]:
         """The column of each condition, unless the table applies them."""
         columns: dict[Key, Any] = {}
         if self._table is not None and self._table.filters:
             return columns
-        for number, text in enumerate(self._options.get("where", ())):
+        for number, text in enumerate(self._options["where"]):
             name = _native.condition_of(text)[0]
             if self._table is None and name not in slicers:
                 raise input_error(
@@ -160,23 +162,35 @@ class Rows:
 
     @staticmethod
     def _pass(given: Mapping[Key, Any], keys: list[Key], scan: Scan | None) -> Iterator[dict[Key, Any]]:
-        for columns in [[]] if scan is None else scan:
-            yield {**given, **dict(zip(keys, columns, strict=True))}
+        if scan is None:
+            return iter([dict(given)])
+        return ({**given, **dict(zip(keys, columns, strict=True))} for columns in scan)
 
     def _batches(self) -> Iterator[Batch]:
-        for values in self._pass(self._given, self._keys, self.scan):
-            arrays = {argument: one for (argument, name), one in values.items() if name is None}
-            by, models, where = (_named(values, *some) for some in (("by", "buckets"), (self._of_models,), ("where",)))
-            batch = Batch(by, Models(self._of_models, models), list(where.values()), self._bucketed, **arrays)
-            batch.slicings, batch.crosses, batch.by_order = self.by, self._crosses, self._by_order
-            batch.is_filtered = self._table is not None and self._table.filters
-            if self.scan is not None:
-                batch.image_shape = self.scan.image_shape()
+        return map(self._batch_of, self._pass(self._given, self._keys, self.scan))
+
+    def _batch_of(self, values: Mapping[Key, Any]) -> Batch:
+        arrays, by, models, where = {}, {}, {}, []
+        for (argument, name), one in values.items():
+            if name is None:
+                arrays[argument] = one
+            elif argument == "where":
+                where.append(one)
+            elif argument == self._of_models:
+                models[name] = one
+            else:
+                by[name] = one
+        batch = Batch(by, Models(self._of_models, models), where, self._bucketed, **arrays)
+        batch.slicings, batch.crosses, batch.by_order = self.by, self._crosses, self._by_order
+        batch.is_filtered = self._table is not None and self._table.filters
+        if self.scan is not None:
+            batch.image_shape = self.scan.image_shape()
+        if where:
             self._require_order(batch)
-            yield batch
+        return batch
 
     def _require_order(self, batch: Batch) -> None:
-        for number, text in enumerate(() if batch.is_filtered else self._options.get("where", ())):
+        for number, text in enumerate(self._options["where"]):
             spelled = any(isinstance(chunk.names, SpelledValues) for chunk in batch.columns[f"where.{number}"].chunks)
             if spelled and _native.condition_of(text)[1]:
                 raise input_error(
@@ -228,18 +242,11 @@ class Rows:
                     raise moved(error, f"column {column!r}", -1) from None
         return edges
 
-    @contextlib.contextmanager
-    def explained(self, rows_before: int = 0) -> Iterator[None]:
-        """Says where in the table an evaluator's errors are. It had been given `rows_before` other rows."""
-        try:
-            yield
-        except InputError as error:
-            explained = self._located(error, rows_before)
-            if error.field in ("labels", "scores") and self._seem_swapped():
-                explained = with_hint(explained, _doubts.SWAPPED)
-            if explained is error:
-                raise
-            raise explained from None
+    def explained(self, error: InputError, rows_before: int = 0) -> InputError:
+        """An evaluator's error, saying where in the table it is. It had been given `rows_before` other rows."""
+        located = self._located(error, rows_before)
+        is_swapped = error.field in ("labels", "scores") and self._seem_swapped()
+        return with_hint(located, _doubts.SWAPPED) if is_swapped else located
 
     def _located(self, error: InputError, rows_before: int) -> InputError:
         if self.scan is None or error.row is None or error.row < rows_before or not error._place:

@@ -29,7 +29,7 @@ def _column_of(values: Values, index: int) -> Values:
 def _one_label_a_row(batch: Batch, are_images: bool) -> None:
     """Takes class 1's side of N x 2 one-hot labels, and doubts other arrays of more than one axis."""
     labels = batch.columns.get("labels")
-    if labels is None or sum(size > 1 for size in labels.shape) < 2:
+    if labels is None or len(labels.shape) < 2 or sum(size > 1 for size in labels.shape) < 2:
         return
     if labels.shape[1:] == (2,) and labels.shape[0] > 2 and not labels.chunks[0].names and not are_images:
         cells = labels.to_numpy()
