@@ -77,7 +77,11 @@ def main() -> None:
     arguments = parser.parse_args()
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     builder = SparkSession.builder.master("local[*]").config("spark.driver.memory", arguments.memory)
-    with builder.config("spark.ui.enabled", "false").config("spark.ui.showConsoleProgress", "false").getOrCreate() as spark:
+    with (
+        builder.config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .getOrCreate() as spark
+    ):
         print("| rows | job | seconds | error of the AUC | MB to the driver |\n|---|---|---|---|---|")
         for rows in FILE_ROWS // 5, *arguments.rows:
             with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from . import _native
 from ._batch import Batch, Models
 from ._errors import input_error
-from ._evaluator import Path, SavingEvaluator
+from ._evaluator import Evaluator, Path
 from ._many_classes import classes_by_labels, require_one_order, set_class_axes
 from ._options import ignored_text
 from ._reading import named_columns
@@ -61,7 +61,7 @@ def _models(
     return Models(argument, {name: models[name] for name in names or models})
 
 
-class CompareEvaluator(SavingEvaluator[CompareReport]):
+class CompareEvaluator(Evaluator[CompareReport]):
     """Compares models of two classes on a test set that arrives in batches. `names` has a name for each.
 
     Pairing needs the rows themselves, so its summaries and pickles hold them.
@@ -102,7 +102,7 @@ class CompareEvaluator(SavingEvaluator[CompareReport]):
         self._add(batch)
 
 
-class MulticlassCompareEvaluator(SavingEvaluator[MulticlassCompareReport]):
+class MulticlassCompareEvaluator(Evaluator[MulticlassCompareReport]):
     """Compares models of K classes on a test set that arrives in batches. It never keeps their scores."""
 
     _task = "multiclass_compare"

@@ -8,7 +8,7 @@ import operator
 import os
 import weakref
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def _is_small(cells: float, options: Mapping[str, Any]) -> bool:
 
 
 class Evaluator(Generic[TaskReport]):
-    """Holds a test set that arrives in batches. Calls from several threads take turns."""
+    """Holds a test set that arrives in batches. Calls from several threads take turns. It is pickled as its summary."""
 
     _native_type: ClassVar[type[_native.Evaluator]]
     _report_type: type[TaskReport]
@@ -104,7 +104,7 @@ class Evaluator(Generic[TaskReport]):
                 rows.require_bucketed(text)
             settled["buckets"] = [(job or rows).with_edges(text) for text in buckets]
         if job is not None:
-            return cast("TaskReport", job.report(settled))
+            return job.report(settled)
         evaluator = cls._made(cls._for(rows, settled))
         evaluator._take(rows)
         try:
@@ -308,10 +308,6 @@ class Evaluator(Generic[TaskReport]):
             self._headings.clear()
             self._warnings.clear()
 
-
-class SavingEvaluator(Evaluator[TaskReport]):
-    """An evaluator whose rows can be written as a summary, which is also how it is pickled."""
-
     def merge(self, other: Self | Path) -> Self:
         """Adds the rows of another evaluator, which keeps them too, or of a summary file. Returns this evaluator."""
         if isinstance(other, (str, os.PathLike)):
@@ -368,7 +364,7 @@ class SavingEvaluator(Evaluator[TaskReport]):
             self._note(state["warnings"])
 
 
-class GroupingEvaluator(SavingEvaluator[TaskReport]):
+class GroupingEvaluator(Evaluator[TaskReport]):
     """An evaluator that has figures for each group."""
 
     def group_table(self) -> dict[str, NDArray[Any]]:

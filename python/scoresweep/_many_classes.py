@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._batch import Batch
 from ._errors import input_error
-from ._evaluator import GroupingEvaluator, SavingEvaluator
+from ._evaluator import Evaluator, GroupingEvaluator
 from ._memory import Column
 from ._options import ignored_text
 from ._reading import first_labels
@@ -152,7 +152,7 @@ def _multilabel_arrays(**arrays: Any) -> dict[str, Any]:
     return arrays
 
 
-class MultilabelEvaluator(SavingEvaluator[MultilabelReport]):
+class MultilabelEvaluator(Evaluator[MultilabelReport]):
     """Evaluates K labels a row, on a test set that arrives in batches. docs/python.md lists the options."""
 
     _task = "multilabel"

@@ -14,15 +14,17 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import InputError, MachineError, rows_later
 from ._reading import first_labels
+from ._reports import Report
 from ._review import KEYWORDS
 from ._rows import Arguments, Rows, resources_for_quantiles
 from ._summaries import path_of
 from ._tables import EngineTable, Frames, Grant, Partition, Request
 
 if TYPE_CHECKING:
-    from ._evaluator import SavingEvaluator
+    from ._evaluator import Evaluator
 
 Value = TypeVar("Value")
+TaskReport = TypeVar("TaskReport", bound=Report)
 Options = Mapping[str, Any]
 State = dict[str, Any]  # an evaluator, as it is pickled, and the back end that it was on
 Sums = tuple[int, NDArray[np.int64], NDArray[np.float64]]  # src/tasks/binary/rounds.hpp defines them
@@ -43,7 +45,7 @@ class Outcome(Generic[Value]):
 class Call:
     """What the caller asked for. The workers are sent this, and so it must not hold the table."""
 
-    kind: type[SavingEvaluator[Any]]
+    kind: type[Evaluator[Any]]
     options: Options
     arguments: Arguments
     names: Sequence[str]
@@ -51,7 +53,7 @@ class Call:
     round: int = 0
     version: str = _native.version
 
-    def evaluator(self, options: Options) -> SavingEvaluator[Any]:
+    def evaluator(self, options: Options) -> Evaluator[Any]:
         evaluator = self.kind._made(options)
         evaluator._engine.enter(self.round)
         return evaluator
@@ -111,7 +113,7 @@ def _merged(
             first = [add(call, itertools.chain(first, some), _on_the_cpu(grant.resources(call.options)))]
     except InputError as error:
         return Outcome(error=error)
-    return Outcome(values.rows, *first)
+    return Outcome(values.rows, first[0] if first else None)
 
 
 def _on_the_cpu(options: Options) -> dict[str, Any]:
@@ -121,8 +123,8 @@ def _on_the_cpu(options: Options) -> dict[str, Any]:
 # Each pass over the table is two functions: one reads a partition, and the other adds up what some of them gave.
 
 
-def _read_labels(call: Call, frames: Frames, options: Options) -> set[str]:
-    request = Request("labels", call.arguments.arrays["labels"])
+def _read_labels(argument: str, call: Call, frames: Frames, options: Options) -> set[str]:
+    request = Request(argument, call.arguments.arrays[argument])
     scan = Partition(Partition.Of(frames, call.names), options).scan([request])
     return set(first_labels(next(iter(scan))[0]))
 
@@ -152,7 +154,7 @@ def _read_tallies(call: Call, frames: Frames, options: Options) -> State:
     return {**evaluator.__getstate__(), "on_gpu": evaluator._engine.gpu() >= 0}
 
 
-def _merge_states(evaluator: SavingEvaluator[Any], states: Iterable[State]) -> bool:
+def _merge_states(evaluator: Evaluator[Any], states: Iterable[State]) -> bool:
     """Returns whether a GPU made any of them."""
     on_gpu = False
     for state in states:
@@ -185,10 +187,10 @@ def _add_sums(call: Call, some: Iterable[list[Sums]], options: Options) -> list[
     return [_sum_of(of_part) for of_part in zip(*some, strict=True)]
 
 
-class Job:
+class Job(Generic[TaskReport]):
     """One call's passes over an engine's table."""
 
-    def __init__(self, kind: type[SavingEvaluator[Any]], options: Options, table: EngineTable, rows: Rows) -> None:
+    def __init__(self, kind: type[Evaluator[TaskReport]], options: Options, table: EngineTable, rows: Rows) -> None:
         own = {name: value for name, value in options.items() if name not in (*KEYWORDS, "expected_rows")}
         self._table, self._columns = table, rows.columns()
         self._call = Call(kind, own, rows.arguments, list(table.names))
@@ -198,9 +200,9 @@ class Job:
         columns: Iterable[str],
         read: Callable[[Call, Frames, Options], Value],
         add: Callable[[Call, Iterable[Value], Options], Value],
-    ) -> _Values[Value]:
+    ) -> list[Value]:
         steps = functools.partial(_mapped, read, self._call), functools.partial(_merged, add, self._call)
-        return _Values(self._table.reduce(list(dict.fromkeys(columns)), *steps))
+        return list(_Values(self._table.reduce(list(dict.fromkeys(columns)), *steps)))
 
     def _all_columns(self) -> Iterator[str]:
         return itertools.chain.from_iterable(self._columns.values())
@@ -217,18 +219,19 @@ class Job:
 
     def _find_labels(self) -> None:
         """The labels tell which class each named column of scores is for, and all partitions must read them alike."""
-        labels = self._columns.get(("labels", None), [])
+        truths = "label_lists" if ("label_lists", None) in self._columns else "labels"
+        labels = self._columns.get((truths, None), [])
         are_named = any(len(names) > 1 for (argument, _), names in self._columns.items() if argument == "scores")
         if are_named and len(labels) == 1 and "classes" not in self._call.options:
-            found = set[str]().union(*self._pass(labels, _read_labels, _add_labels))
+            found = set[str]().union(*self._pass(labels, functools.partial(_read_labels, truths), _add_labels))
             self._call = dataclasses.replace(self._call, labels=sorted(found))
 
-    def add_to(self, evaluator: SavingEvaluator[Any]) -> bool:
+    def add_to(self, evaluator: Evaluator[Any]) -> bool:
         """Merges the summaries of all partitions into `evaluator`. Returns whether a GPU made any."""
         self._find_labels()
         return _merge_states(evaluator, self._pass(self._all_columns(), _read_tallies, _add_tallies))
 
-    def report(self, settled: Options) -> Any:
+    def report(self, settled: Options) -> TaskReport:
         """`settled` are the call's options, with the edges of its quantiles."""
         redraws_rows = settled.get("bootstrap", 0) > 0  # which takes far more sums than there are rows
         options = {**self._call.options, **{name: settled[name] for name in settled.keys() & {"buckets"}}}
@@ -241,7 +244,7 @@ class Job:
             self._call = dataclasses.replace(self._call, round=2)
             sums = self._pass(self._all_columns(), functools.partial(_read_sums, evaluator.__getstate__()), _add_sums)
             evaluator._engine.take_sums(_add_sums(self._call, sums, options))
-        report = evaluator.compute()
+        report: TaskReport = evaluator.compute()
         if on_gpu:
             report._document["run"]["backend"] = "cuda"
         return report

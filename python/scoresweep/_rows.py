@@ -260,7 +260,11 @@ class Rows:
 
     def _seem_swapped(self) -> bool:
         pair = [self._given.get((argument, None)) for argument in ("labels", "scores")]
-        if any(one is None for one in pair) or (self._table is not None and not self._table.can_rescan()):
+        if (
+            any(one is None for one in pair)
+            or self.engine
+            or (self._table is not None and not self._table.can_rescan())
+        ):
             return False
         given = {("labels", None): pair[0], ("labels", "swapped"): pair[1]}  # as labels, either may be text
         with contextlib.suppress(InputError):

@@ -31,7 +31,8 @@ class Dask:
     @contextlib.contextmanager
     def started(self):
         self.library = pytest.importorskip("dask.dataframe")
-        yield self
+        with sys.modules["dask"].config.set({"dataframe.convert-string": False}):  # or lists would become text
+            yield self
 
     def read(self, files):
         import pandas as pd

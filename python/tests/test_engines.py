@@ -51,6 +51,8 @@ def rows():
         "other_guess": rng.choice(animals, ROWS), **dict(zip(ANIMALS, shares.T, strict=True)),
         **{f"is_{name}": rng.integers(0, 2, ROWS) for name in animals},
         "index": np.sort(rng.integers(0, 3, ROWS)), **{f"out_{k + 1}": shares[:, k] for k in range(3)},
+        "shares": list(shares), "day": (np.arange(ROWS) // 400).astype("M8[D]"),
+        "tags": [list(animals[one > 0.3]) for one in shares],
         "some_users": pa.array(user, mask=gaps), "some_ranks": pa.array((100 * a).astype(np.int64), mask=gaps),
     })  # fmt: skip
 
@@ -82,6 +84,7 @@ ON_EVERY_ENGINE = {
     "bootstrap": call(compare, "click", MODELS, weights="w", bootstrap=40),
     "classes": call(multiclass, "animal", ANIMALS, top_k=2),
     "nulls": call(binary, "click", "some_ranks", groups="some_users", clusters="some_users", missing="drop"),
+    "lists and dates": call(multiclass, "index", "shares", by="day"),
     "logistic": call(scoresweep.logistic, "click", ["b", "age"]),
 }
 CALLS = {
@@ -103,6 +106,7 @@ CALLS = {
     "columns that are not the labels": call(multiclass, "index", "out_*"),
     "named classes": call(multiclass, "index", ANIMALS, classes={0: "cat", 1: "dog", 2: "eel"}),
     "leaderboard": call(compare, "animal", predicted=["guess", "other_guess"], task="multiclass", clusters="user"),
+    "lists of labels": call(scoresweep.multilabel, scores=ANIMALS, label_lists="tags"),
     "multilabel": call(scoresweep.multilabel, "is_*", "p_*", at="best-f1"),
 }
 
@@ -250,6 +254,14 @@ def test_vectors_and_odd_names(engine):
     made = [(1.0, Vectors.dense(0.1, 0.9)), (0.0, Vectors.dense(0.4, 0.6)), (1.0, Vectors.sparse(2, {0: 1.0}))]
     table = engine.session.createDataFrame(made, ["the.`label`", "probability"])
     assert binary("the.`label`", "probability", data=table).roc_auc == 0.5
+
+
+def test_tensors(engine, rows):
+    if not hasattr(engine, "ray"):
+        pytest.skip("only Ray has them")
+    index, shares = rows["index"].to_numpy(), np.array(rows["shares"].to_pylist())
+    table = engine.ray.data.range(ROWS).map_batches(lambda batch: {"y": index[batch["id"]], "p": shares[batch["id"]]})
+    assert figures(multiclass("y", "p", data=table)) == figures(multiclass(index, shares))
 
 
 def test_urls_are_left_to_the_engines():

@@ -133,7 +133,7 @@ class _NamedScan(Scan):
                     columns.append(self._steady(index, self._read(argument, names, by_name)))
                 except InputError as error:
                     raise self.located(error, index, -1 if error.row is None else start + error.row) from None
-                if argument == "labels" and self._table.known_labels:
+                if argument in ("labels", "label_lists") and self._table.known_labels:
                     columns[-1] = replace(columns[-1], known_labels=self._table.known_labels)
             yield columns
             start += columns[0].shape[0] if columns else 0

@@ -13,7 +13,7 @@ from torchmetrics.utilities import rank_zero_warn
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 
 from .._errors import InputError
-from .._evaluator import SavingEvaluator, TaskReport
+from .._evaluator import Evaluator, TaskReport
 from .._options import reusable
 from ._flat import Flat
 from ._ranks import Ranks, bytes_of, tensor_of
@@ -47,7 +47,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
     is_differentiable = False
     full_state_update = False
 
-    _evaluator_type: type[SavingEvaluator[TaskReport]]
+    _evaluator_type: type[Evaluator[TaskReport]]
     _is_synced: bool
 
     def __init__(self, options: Mapping[str, Any]) -> None:
@@ -55,19 +55,19 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
         self._options = reusable({name: value for name, value in options.items() if name not in _METRIC_KEYWORDS})
         self._made(on_host=True)  # which refuses bad options
         self._persistent[_KEY] = False
-        self._evaluator: SavingEvaluator[TaskReport] | None = None  # made with the first rows, where they lie
-        self._unsynced: SavingEvaluator[TaskReport] | None = None  # this rank's, between `sync` and `unsync`
+        self._evaluator: Evaluator[TaskReport] | None = None  # made with the first rows, where they lie
+        self._unsynced: Evaluator[TaskReport] | None = None  # this rank's, between `sync` and `unsync`
         self._updates_received = 0
         self._flat: Flat | None = None  # the cache, in place of `_computed`, which `to` would cast
         self._is_one_batch = False
 
-    def _made(self, on_host: bool | None = None) -> SavingEvaluator[TaskReport]:
+    def _made(self, on_host: bool | None = None) -> Evaluator[TaskReport]:
         """An empty evaluator. Unless the options say where, it is with the rows, or else with the metric."""
         on_host = self.device.type != "cuda" if on_host is None else on_host
         takes_cpu = (on_host or self.compute_on_cpu) and "devices" not in self._options
         return self._evaluator_type._made({"backend": "cpu" if takes_cpu else "auto", **self._options})
 
-    def _own(self) -> SavingEvaluator[TaskReport]:
+    def _own(self) -> Evaluator[TaskReport]:
         """This rank's rows, to read."""
         if self._updates_received != self._update_count:
             raise TorchMetricsUserError(
@@ -76,7 +76,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
             )
         return self._evaluator or self._made(on_host=True)
 
-    def _changed(self, on_host: bool | None = None) -> SavingEvaluator[TaskReport]:
+    def _changed(self, on_host: bool | None = None) -> Evaluator[TaskReport]:
         """This rank's rows, to add to."""
         if self._is_synced:
             raise TorchMetricsUserError("rows that are added to a synced metric would be lost\nCall unsync() first.")
@@ -87,7 +87,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
     def _evaluator_for(self, preds: object) -> Any:
         return self._changed(on_host=isinstance(preds, torch.Tensor) and not preds.is_cuda)
 
-    def _merged(self, states: list[State], name: str = "a rank's summary") -> SavingEvaluator[TaskReport]:
+    def _merged(self, states: list[State], name: str = "a rank's summary") -> Evaluator[TaskReport]:
         evaluator = self._made()
         for state in states:
             evaluator._merge_state(state, name)
@@ -106,7 +106,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
         ranks = Ranks(group or self.process_group, gather or self.dist_sync_fn, self.device)
         return ranks if ranks.gather is not None or torch.distributed.get_world_size(ranks.group) > 1 else None
 
-    def _of_all_rows(self, read: Callable[[SavingEvaluator[TaskReport]], Result], ranks: Ranks | None) -> Result:
+    def _of_all_rows(self, read: Callable[[Evaluator[TaskReport]], Result], ranks: Ranks | None) -> Result:
         if ranks is None:
             return read(self._own())
         return ranks.reduce(
@@ -132,7 +132,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
 
     def report(self) -> TaskReport:
         """The whole report of all ranks' rows, with its curves, gates and page. Every rank must call it."""
-        return self._of_all_rows(SavingEvaluator.compute, self._ranks(self._to_sync))
+        return self._of_all_rows(Evaluator.compute, self._ranks(self._to_sync))
 
     @torch.compiler.disable
     def forward(self, *args: Any, **kwargs: Any) -> Any:
@@ -179,7 +179,7 @@ class EvaluatorMetric(Metric, Generic[TaskReport]):
             return
         whole = self._evaluator
         if (ranks := self._ranks(True, dist_sync_fn, process_group, distributed_available)) is not None:
-            state = self._of_all_rows(SavingEvaluator.__getstate__, ranks)
+            state = self._of_all_rows(Evaluator.__getstate__, ranks)
             whole = self._made()
             ranks.each(functools.partial(whole._merge_state, state, "the ranks' summary"))
         self._evaluator, self._unsynced = whole, self._evaluator

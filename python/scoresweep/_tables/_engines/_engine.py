@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import abc
 import dataclasses
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -20,7 +19,7 @@ Handle = TypeVar("Handle")
 Frames = Iterable[Any]
 
 FAN_IN = 32  # the results that one task merges
-_GATHERED_CELLS = 1 << 21
+_GATHERED_BYTES = 1 << 23
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,21 +55,27 @@ def in_a_tree(handles: Sequence[Handle], merge: Callable[[Sequence[Handle]], Han
     return handles
 
 
+def _as_one(batches: Sequence[Any]) -> Any:
+    import pyarrow
+
+    return pyarrow.Table.from_batches(batches).combine_chunks()
+
+
 def _gathered(frames: Frames) -> Iterator[Any]:
     """Engines give small batches, and each costs a call."""
     waiting: list[Any] = []
-    cells = 0
-    for frame in itertools.chain(frames, [None]):
-        if is_from("pyarrow", frame, "RecordBatch"):
-            waiting.append(frame)
-            cells += frame.num_rows * frame.num_columns
-        elif frame is not None:
+    size = 0
+    for frame in frames:
+        if not is_from("pyarrow", frame, "RecordBatch"):
             yield frame
-        if waiting and (frame is None or cells >= _GATHERED_CELLS):
-            import pyarrow
-
-            yield pyarrow.Table.from_batches(waiting).combine_chunks()
-            waiting, cells = [], 0
+            continue
+        waiting.append(frame)
+        size += frame.nbytes
+        if size >= _GATHERED_BYTES:
+            yield _as_one(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield _as_one(waiting)
 
 
 def _pieces_of(frames: Frames, names: list[str], most_rows: int) -> Iterator[Sequence[Any]]:

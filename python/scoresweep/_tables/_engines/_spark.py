@@ -45,7 +45,7 @@ def _merged(results: Any, span: int, merge: Merge[Result]) -> Any:
     """One level of the tree, after which each result covers `span` partitions."""
 
     def task(batches: Iterator[Any]) -> Iterator[Any]:
-        pieces = (piece for batch in batches for piece in zip(batch["place"].to_pylist(), batch["bytes"].to_pylist()))
+        pieces = ((row["place"], row["bytes"]) for batch in batches for row in batch.to_pylist())
         for number, group in itertools.groupby(_pickles_in(pieces), lambda result: result[0] // span):
             pickles = (pickled for _, pickled in group)
             first = list(itertools.islice(pickles, 2))
@@ -68,21 +68,23 @@ class SparkFrame(EngineTable):
         return any(is_from(library, data, "DataFrame") for library in libraries)
 
     def _select(self, names: list[str]) -> Any:
-        columns = []
+        """Under their numbers, since `mapInArrow` takes a dot in a name for a field's."""
+        columns: list[Any] = []
         for name in names:
             column = self.data["`{}`".format(name.replace("`", "``"))]
             if self.data.schema[name].dataType.simpleString() == "vector":  # as Spark's own models give their scores
                 from pyspark.ml.functions import vector_to_array
 
                 column = vector_to_array(column)
-            columns.append(column.alias(name))
+            columns.append(column.alias(str(len(columns))))
         return self.data.select(columns)
 
     def reduce(self, names: list[str], map_: Map[Result], merge: Merge[Result]) -> list[Result]:
         def task(batches: Iterator[Any]) -> Iterator[Any]:  # Spark broadcasts a function that is large
             from pyspark import TaskContext
 
-            return _batches_of(TaskContext.get().partitionId(), pickle.dumps(map_(batches, _grant())))
+            result = map_((batch.rename_columns(names) for batch in batches), _grant())
+            return _batches_of(TaskContext.get().partitionId(), pickle.dumps(result))
 
         results = self._select(names).mapInArrow(task, _RESULTS)
         for level in range(1, _LEVELS + 1):
@@ -91,4 +93,4 @@ class SparkFrame(EngineTable):
         return [pickle.loads(pickled) for _, pickled in _pickles_in((row.place, row.bytes) for row in rows)]
 
     def frames(self, names: list[str]) -> Frames:
-        return [self._select(names).toArrow()]
+        return [self._select(names).toArrow().rename_columns(names)]
