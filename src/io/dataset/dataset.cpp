@@ -130,7 +130,7 @@ double Dataset::likely_cells() const {
 }
 
 std::string Dataset::describe_columns() const {
-  std::string text;
+  std::string text = join_ ? "ranges of ids;" : "";  // so as not to go with shards that divided the ids otherwise
   for (const PairedRows& side : sides_) text += side.describe_columns();
   return text;
 }
@@ -138,6 +138,7 @@ std::string Dataset::describe_columns() const {
 bool Dataset::can_restart() const { return std::ranges::all_of(sides_, &PairedRows::can_restart); }
 
 void Dataset::take_share(Index index, Index count) {
+  share_index_ = index;
   join_ ? join_->take_share(index, count) : sides_.front().take_share(index, count);
 }
 

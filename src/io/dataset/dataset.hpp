@@ -43,6 +43,9 @@ class Dataset {
   void take_share(Index index, Index count);
   /// The next rows, one view for each request, valid until the next call. No views mean the end.
   std::vector<MatrixView> next();
+  /// Numbers the stretch of rows that `next` last gave. All the shards' stretches, in order, are the rows as they come
+  /// without shards.
+  Index stretch() const { return sides_.front().turn().value_or(share_index_); }
   /// Under `options.whole_images`, the shape of the images in the rows that `next` last gave. Otherwise 0 x 0.
   ImageShape image_shape() const { return sides_.front().image_shape(); }
   /// How many rows the conditions have left out so far. It may still grow in the call of `next` that ends the rows.
@@ -59,6 +62,7 @@ class Dataset {
   std::vector<JoinPlace> places_;  ///< For each request.
   std::unique_ptr<IdJoin> join_;
   std::unique_ptr<FilteredRows> filtered_;  ///< Null without conditions, and with a join, which applies them itself.
+  Index share_index_ = 0;
   std::vector<std::string> notes_, warnings_;
 };
 

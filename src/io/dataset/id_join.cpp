@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "io/blocks.hpp"
 #include "platform/values.hpp"
@@ -58,8 +59,8 @@ IdJoin::IdJoin(std::span<PairedRows> sides, std::vector<JoinPlace> places, const
 }
 
 void IdJoin::take_share(Index index, Index count) {
-  share_index_ = index;
-  share_count_ = count;
+  share_begin_ = hash_places * index / count;
+  share_end_ = hash_places * (index + 1) / count;
 }
 
 void IdJoin::load(std::size_t side) {
@@ -95,7 +96,7 @@ void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index
       throw InputError(sides_[side].locate(id_slot(side), first_row + row) +
                        ": the id is missing\nGive every row an id.");
     const std::uint64_t hash = hash_of_id(id);
-    if (!in_share(hash)) continue;
+    if (!in_share(place_of_hash(hash))) continue;
     while (!bad.empty() && bad.front().row < row) bad = bad.subspan(1);
     if (!kept) {
       buckets_[side].add({id, first_row + row, "", IdRow::State::left_out}, hash);
@@ -120,10 +121,12 @@ void IdJoin::add_rows(std::size_t side, std::span<const MatrixView> views, Index
 
 void IdJoin::visit(const Cursor& cursor, Index parts, std::size_t side,
                    const std::function<void(const IdRow&)>& take) const {
-  if (parts == 1 && share_count_ == 1) return buckets_[side].visit(cursor.bucket, take);
+  if (parts == 1 && share_end_ - share_begin_ == hash_places) return buckets_[side].visit(cursor.bucket, take);
+  const Index begin = std::max(share_begin_, cursor.bucket * bucket_places),
+              end = std::min(share_end_, (cursor.bucket + 1) * bucket_places);
   buckets_[side].visit(cursor.bucket, [&](const IdRow& row) {
-    const std::uint64_t hash = hash_of_id(row.id);
-    if (in_share(hash) && static_cast<Index>(hash >> 8 & 0xFFFFFF) % parts == cursor.part) take(row);
+    const Index place = place_of_hash(hash_of_id(row.id));
+    if (in_share(place) && (place - begin) * parts / (end - begin) == cursor.part) take(row);
   });
 }
 
@@ -184,6 +187,12 @@ bool IdJoin::advance(Cursor& cursor) const {
     Side& holder = *std::ranges::find_if(cursor.sides, has);
     holder.unmatched.add(holder.entries[number].row, cursor.ids[number], lacking - cursor.sides.begin());
   }
+  std::vector<Index> places(cursor.ids.size());
+  for (std::int32_t number = 0; number < cursor.ids.size(); ++number)
+    places[number] = place_of_hash(hash_of_id(cursor.ids[number]));
+  cursor.order.resize(places.size());
+  std::iota(cursor.order.begin(), cursor.order.end(), 0);
+  std::ranges::stable_sort(cursor.order, {}, [&](std::int32_t number) { return places[number]; });
   if (++cursor.part == parts) {
     cursor.part = 0;
     ++cursor.bucket;
@@ -226,7 +235,7 @@ std::vector<MatrixView> IdJoin::gather(Cursor& cursor) {
     }
     readers.clear();
     for (const Side& side : cursor.sides)
-      readers.emplace_back(std::span(side.values).subspan(side.entries[cursor.next].offset));
+      readers.emplace_back(std::span(side.values).subspan(side.entries[cursor.order[cursor.next]].offset));
     for (std::size_t index = 0; index < places_.size(); ++index) {
       const Form& form = forms_[places_[index].side][places_[index].request];
       Reader& in = readers[places_[index].side];
@@ -258,7 +267,7 @@ std::vector<MatrixView> IdJoin::next() { return gather(cursor_); }
 
 Index IdJoin::row_in_side(std::size_t side, Index row) const {
   for (Cursor cursor; advance(cursor); row -= cursor.ids.size()) {
-    if (row < cursor.ids.size()) return cursor.sides[side].entries[row].row;
+    if (row < cursor.ids.size()) return cursor.sides[side].entries[cursor.order[row]].row;
   }
   return -1;
 }

@@ -1,6 +1,6 @@
 // A partitioned (Grace) hash join of several files on an id, within the memory budget. Each file, or set of files, is
-// a side. Rows come in the order of the ids' hashes. An id that the conditions leave out of one side is left out of
-// all.
+// a side. Rows come in the order of the ids' hashes, whatever the budget, and a shard is a range of that order. An id
+// that the conditions leave out of one side is left out of all.
 #pragma once
 
 #include "io/dataset/id_buckets.hpp"
@@ -61,11 +61,18 @@ class IdJoin {
     Index part = 0;
     Names ids;
     std::vector<Side> sides;
+    std::vector<std::int32_t> order;  ///< The ids' numbers, as their rows are given.
     std::int32_t next = 0;
     Index rows_filtered = 0;  ///< In this partition and those before.
   };
 
-  bool in_share(std::uint64_t hash) const { return static_cast<Index>(hash >> 32) % share_count_ == share_index_; }
+  static constexpr Index hash_places = Index{1} << 32, bucket_places = hash_places / IdBuckets::count;
+  /// Where an id comes in the order of the rows. Each bucket is a range of places.
+  static Index place_of_hash(std::uint64_t hash) {
+    return static_cast<Index>(hash % IdBuckets::count * bucket_places + hash / IdBuckets::count % bucket_places);
+  }
+
+  bool in_share(Index place) const { return place >= share_begin_ && place < share_end_; }
   std::size_t id_slot(std::size_t side) const { return sides_[side].requests() - 1; }
   void load(std::size_t side);
   void add_rows(std::size_t side, std::span<const MatrixView> views, Index first_row, RowFilter& filter);
@@ -84,8 +91,8 @@ class IdJoin {
   TableOptions options_;
   std::vector<std::vector<Form>> forms_;  ///< For each side and request.
   std::vector<IdBuckets> buckets_;        ///< For each side, once it is read.
-  Index share_index_ = 0;
-  Index share_count_ = 1;
+  Index share_begin_ = 0;
+  Index share_end_ = hash_places;
   Cursor cursor_;
   std::vector<Values> values_;
 };

@@ -280,6 +280,10 @@ std::vector<MatrixView> PairedRows::next() {
   return views(pending_);
 }
 
+std::optional<Index> PairedRows::turn() const {
+  return stripe_count_ > 1 ? std::optional(sequences_.front().rows_in_all() / stripe_rows) : std::nullopt;
+}
+
 TextType PairedRows::text_type(std::size_t request) const {
   const Binding& binding = bindings_[request];
   return binding.slot ? sequences_[binding.sequence].block(*binding.slot).text_type : TextType::text;

@@ -41,6 +41,8 @@ class PairedRows {
   std::vector<MatrixView> peek();
   void take_share(Index index, Index count);
   std::vector<MatrixView> next();
+  /// Where shards take turns, which of all the turns `next` last gave rows of.
+  std::optional<Index> turn() const;
   ImageShape image_shape() const;
   std::string locate(std::size_t request, Index row) const;
 
