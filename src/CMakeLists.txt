@@ -52,8 +52,12 @@ set_target_properties(scoresweep_program PROPERTIES OUTPUT_NAME scoresweep RUNTI
 
 if(MPI_CXX_FOUND)
   add_library(scoresweep_mpi MODULE engine/mpi/module/mpi_communicator.cpp)
-  target_link_libraries(scoresweep_mpi PRIVATE scoresweep_settings MPI::MPI_CXX)
-  set_target_properties(scoresweep_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  # Sites swap in their vendor's libmpi through LD_LIBRARY_PATH. That outranks a RUNPATH, and a module that has one does
+  # not inherit the program's RPATH, so this must have one even where MPI needs none. Given among the libraries, the
+  # flag comes after the opposite one of the other targets and of MPI's own compiler.
+  target_link_libraries(scoresweep_mpi PRIVATE scoresweep_settings MPI::MPI_CXX -Wl,--enable-new-dtags)
+  set_target_properties(scoresweep_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} BUILD_RPATH $ORIGIN
+                        INSTALL_RPATH $ORIGIN)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Formats.cmake)
