@@ -29,7 +29,7 @@ std::string flag_of(std::string_view name) {
 void declare(CLI::App& command, const Option& option, std::vector<GivenOption>& given) {
   const std::string name(option.name()), flag = (name == "output" ? "-o," : "") + flag_of(name);
   const auto note = [&option, &given, name](const CLI::results_t& texts) {
-    Words& words = given.emplace_back(GivenOption{name, option.commands}).words;
+    Words& words = given.emplace_back(GivenOption{name, option.commands, {}, option.heading}).words;
     for (const std::string& text : texts) {
       if (text.empty() && option.values != Option::Values::commas)
         throw InputError(flag_of(name) + " is empty\nGive it a value.");

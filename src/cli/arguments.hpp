@@ -44,6 +44,13 @@ struct OutputArguments {
   std::string plots;
   bool plot = false;
   std::string against, title, slice_table;
+  bool reuse = false;
+
+  /// Whether anything needs a report beyond the text on the terminal.
+  bool wants_report() const {
+    return json || plot || !reports.empty() || !requirements.empty() || !curve.empty() || !group_table.empty() ||
+           !slice_table.empty() || !matrix.empty() || !plots.empty();
+  }
 };
 
 struct Share {
@@ -55,6 +62,7 @@ struct GivenOption {
   std::string name;
   Commands commands = 0;  ///< Those that take it.
   Words words;
+  Option::Heading heading = Option::Heading::general;
 };
 
 struct Arguments {

@@ -148,6 +148,8 @@ std::vector<Option> command_options(Arguments& a) {
        .heading = Heading::output, .shape = "N", .help = "Thin each curve to at most N points", .bounds = {2}},
       {.member = into("save", a.output.save), .commands = command::ranking,
        .heading = Heading::output, .shape = "FILE.sweep", .help = "Save a summary, for `merge`"},
+      {.member = into("reuse", a.output.reuse), .commands = command::ranking, .heading = Heading::output,
+       .help = "With --save, read no rows if that file is already the whole summary of this shard, input and options"},
       {.member = into("group_table", a.output.group_table),
        .commands = command::two_classes | command::multiclass | command::merge, .heading = Heading::output,
        .shape = "FILE",
@@ -158,8 +160,9 @@ std::vector<Option> command_options(Arguments& a) {
        .heading = Heading::output, .shape = "FILE", .help = "Write the confusion matrix to a .csv file"},
 
       {.member = parsed("shard", [&a](Text text) { a.shard = parse_shard(text); }),
-       .commands = command::evaluators, .heading = Heading::resources, .shape = "I/N|slurm",
-       .help = "Read only share I of N, counted from 0"},
+       .commands = command::evaluators, .heading = Heading::resources, .shape = "I/N|slurm/N|slurm",
+       .help = "Read only share I of N, counted from 0. slurm/N takes a job array's task id as I; slurm takes both I "
+               "and N from the array or from srun"},
       {.member = into("mpi", a.mpi), .commands = command::ranking, .heading = Heading::resources,
        .help = "Share the work among the ranks of an MPI job"},
       {.member = into("allow_partial", a.allow_partial), .commands = command::merge,

@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "cli/commands.hpp"
 #include "cli/feed.hpp"
-#include "cli/mpi_job.hpp"
-#include "cli/shards.hpp"
+#include "cli/jobs/launcher.hpp"
+#include "cli/jobs/merged_choices.hpp"
+#include "cli/jobs/mpi_job.hpp"
+#include "cli/jobs/reuse.hpp"
+#include "cli/jobs/shards.hpp"
 #include "engine/backend_choice.hpp"
 #include "engine/mpi/collective.hpp"
 #include "io/source/paths.hpp"
@@ -23,6 +25,9 @@
 namespace scoresweep::detail {
 namespace {
 
+/// One rank writes the outputs, and speaks for all.
+bool leads(const Communicator* communicator) { return communicator == nullptr || communicator->rank() == 0; }
+
 /// One run of an evaluating command, from opening its outputs to writing them.
 template <class TaskEvaluator, class TaskOptions>
 class Job {
@@ -34,7 +39,7 @@ class Job {
         stopwatch_(stopwatch),
         inputs_(std::move(inputs)),
         options_(options),
-        leads_(communicator == nullptr || communicator->rank() == 0),
+        leads_(leads(communicator)),
         outputs_(arguments.output, files_read(), leads_),
         evaluator_(settle_options(feed)),
         progress_(leads_ && !arguments.output.quiet) {
@@ -48,7 +53,7 @@ class Job {
   Progress& progress() { return progress_; }
 
   /// `warnings` are about the input as a whole.
-  ExitStatus finish(const Shards& shards, const std::vector<std::string>& warnings) {
+  ExitStatus finish(const Provenance& provenance, const std::vector<std::string>& warnings) {
     Engine& engine = Access::engine(evaluator_);
     engine.synchronize();
     stopwatch_.lap("read");
@@ -68,12 +73,12 @@ class Job {
       if (report) write_tables(*report);
     }
     const CurveData curves = report && outputs_.wants_plots() ? curve_data_of(evaluator_, *report) : CurveData();
-    if (OutputFile* file = outputs_.file(arguments_.output.save)) engine.save(*file, shards);
+    if (!arguments_.output.save.empty()) engine.save(outputs_.file(arguments_.output.save), provenance);
     stopwatch_.lap("write");
     progress_.finish();
     if (!report) {
       outputs_.commit();
-      if (arguments_.output.quiet) return done;
+      if (arguments_.output.quiet || !leads_) return done;
       std::ranges::for_each(engine.task().workspace().warnings(), say);
       say(fmt::format("saved {}; `scoresweep merge` makes the report", arguments_.output.save));
       return done;
@@ -106,14 +111,14 @@ class Job {
 
   /// A part of a test set need not make a report by itself: it may have no rows, or lack the positive class.
   std::optional<TaskReport> compute() {
-    const bool only_saves = !arguments_.output.save.empty() && !outputs_.wants_report();
+    const bool only_saves = !arguments_.output.save.empty() && !arguments_.output.wants_report();
     if (only_saves && arguments_.shard) return std::nullopt;
     try {
       return evaluator_.compute();
     } catch (const InputError& error) {
       const bool is_partial = error.code() == ErrorCode::no_rows || error.code() == ErrorCode::unclear_positive;
       if (!only_saves || !is_partial || (error.option() == "where" && arguments_.command != "merge")) throw;
-      if (!arguments_.output.quiet) say("these rows alone make no report: " + error.problem());
+      if (leads_ && !arguments_.output.quiet) say("these rows alone make no report: " + error.problem());
       return std::nullopt;
     }
   }
@@ -197,6 +202,20 @@ class Job {
   Progress progress_;
 };
 
+/// In place of a job whose summary is already saved. Any other output that is wanted is made from that.
+template <class TaskEvaluator, class TaskOptions>
+ExitStatus reuse_summary(Arguments arguments, Communicator* communicator, const Stopwatch& stopwatch,
+                         const std::vector<std::string>& inputs, TaskOptions options,
+                         const std::vector<std::string>& warnings) {
+  const std::string path = std::exchange(arguments.output.save, "");
+  if (leads(communicator) && !arguments.output.quiet) say(fmt::format("{} is up to date, and is reused", path));
+  if (!arguments.output.wants_report()) return done;
+  SummaryHead::read(path).restore(&options);  // with the edges of quantiles
+  Job<TaskEvaluator, TaskOptions> job(arguments, communicator, stopwatch, inputs, options);
+  if (leads(communicator)) job.evaluator().merge(path);
+  return job.finish({}, warnings);
+}
+
 template <class TaskEvaluator, class TaskOptions>
 ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator) {
   const Stopwatch stopwatch;
@@ -204,7 +223,7 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
     throw InputError("--group-table needs groups\nName them with --group.");
   Feed feed(arguments);
   Dataset& dataset = feed.dataset();
-  const bool speaks = !arguments.output.quiet && (communicator == nullptr || communicator->rank() == 0);
+  const bool speaks = !arguments.output.quiet && leads(communicator);
   if (feed.has_one_hot_pairs()) {
     if (!dataset.can_restart() || arguments.data.label.empty())
       throw InputError("the labels are one-hot, in two columns\nName the positive class's, as in --label FILE:2.");
@@ -224,26 +243,37 @@ ExitStatus evaluate_rows(const Arguments& arguments, Communicator* communicator)
     prefer_cpu_if_small(options, dataset.likely_cells() / shares, options.bootstrap);
   }
 
-  Shards shards;
-  std::string of_shard;
+  // Rows have a place in their test set only for the sake of a bootstrap, now or at a merge.
+  const bool places_rows = !arguments.output.save.empty() || (communicator != nullptr && options.bootstrap > 0);
+  std::vector<std::uint64_t> fingerprint{places_rows && leads(communicator) ? fingerprint_of(dataset) : 0};
+  combine_over_ranks(communicator, fingerprint);
+  feed.place_rows_in(fingerprint.front());
+  Provenance provenance{.job = job_checksum(arguments, dataset.files(), fingerprint.front())};
+  std::vector<std::string> of_shard;
   if (const std::optional<Share> shard = arguments.shard) {
     dataset.take_share(shard->index, shard->count);
-    shards = {{fingerprint_of(dataset), shard->count, {shard->index}}};
+    provenance.shards = {{fingerprint.front(), shard->count, {shard->index}}};
     if (shard->count > 1)
-      of_shard = fmt::format("These figures are for shard {} of {} alone.", shard->index, shard->count);
+      of_shard = {fmt::format("These figures are for shard {} of {} alone.", shard->index, shard->count)};
   }
   if (communicator != nullptr) {
     if (!dataset.can_restart()) throw InputError("--mpi cannot share out a pipe\nGive files that every rank can read.");
     dataset.take_share(communicator->rank(), communicator->size());
   }
   options.expected_rows = dataset.expected_rows();
+  const auto warnings = [&] {
+    std::vector<std::string> all = feed.warnings();
+    all.insert(all.end(), of_shard.begin(), of_shard.end());
+    return all;
+  };
+  if (can_reuse(arguments, provenance.job, communicator))
+    return reuse_summary<TaskEvaluator>(arguments, communicator, stopwatch, dataset.files(), options, warnings());
   try {
     Job<TaskEvaluator, TaskOptions> job(arguments, communicator, stopwatch, dataset.files(), options, &feed);
     feed.run(job.evaluator(), job.progress());
-    std::vector<std::string> warnings = feed.warnings();
-    if (speaks && !arguments.output.save.empty()) std::ranges::for_each(warnings, say);  // there may be no report
-    if (!of_shard.empty()) warnings.push_back(of_shard);
-    return job.finish(shards, warnings);
+    if (speaks && !arguments.output.save.empty())
+      std::ranges::for_each(feed.warnings(), say);  // there may be no report
+    return job.finish(provenance, warnings());
   } catch (const InputError& error) {
     // Whether letter case matters is known only at the end. If it does, and the rows can be read again, they are.
     if (error.code() != ErrorCode::mixed_case || !dataset.can_restart()) throw feed.located(error);
@@ -275,24 +305,6 @@ ExitStatus compare_two_classes(const Arguments& arguments, Communicator* communi
   }
 }
 
-/// A merge may choose these anew. If it does not, its figures must not depend on which summary is named first.
-void require_one_choice(const Arguments& arguments, const std::vector<std::string>& paths) {
-  std::map<std::string, std::pair<Words, std::string>> first;
-  for (const std::string& path : paths) {
-    SummaryHead head = SummaryHead::read(path);
-    for (const auto& [option, saved] :
-         {std::pair("trained_negative_rate", "trained-negative-rate"), {"aupro", "aupro"}}) {
-      if (!head.has_rows || arguments.find(option) != nullptr) continue;
-      const Words& words = head.settings.values[saved];
-      const auto& [earlier, where] = first.try_emplace(option, words, path).first->second;
-      if (earlier == words) continue;
-      throw InputError(
-          fmt::format("{} and {} were made with different {}\nMake them with the same, or give it to merge.", where,
-                      path, spelled(option)));
-    }
-  }
-}
-
 template <class TaskEvaluator, class TaskOptions>
 ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicator,
                            const std::vector<std::string>& paths, Commands task) {
@@ -303,15 +315,28 @@ ExitStatus merge_summaries(const Arguments& arguments, Communicator* communicato
           fmt::format("{} does not apply to the task of {}\nLeave it out.", spelled(option.name), paths.front()));
     }
   }
-  const ShardAudit audit = audit_shards(paths, arguments.allow_partial);
-  if ((task & command::two_classes) != 0) require_one_choice(arguments, paths);
-  TaskOptions options = arguments.options_for(TaskEvaluator::saved_options(audit.first_with_rows));
+  ShardAudit audit = audit_shards(paths, arguments.allow_partial);
+  const SummaryHead agreed = agreed_head(audit.summaries, arguments, audit.warnings);
+  TaskOptions options;
+  agreed.restore(&options);
+  options = arguments.options_for(options);
   if (communicator == nullptr) prefer_cpu_if_small(options, bytes_in(paths), options.bootstrap);
+  const Provenance provenance{audit.shards, job_checksum(arguments, paths)};
+  if (can_reuse(arguments, provenance.job, communicator))
+    return reuse_summary<TaskEvaluator>(arguments, communicator, stopwatch, paths, options, audit.warnings);
 
   Job<TaskEvaluator, TaskOptions> job(arguments, communicator, stopwatch, paths, options);
-  const Share share = communicator == nullptr ? Share{} : Share{communicator->rank(), communicator->size()};
-  for (Index index = share.index; index < std::ssize(paths); index += share.count) job.evaluator().merge(paths[index]);
-  return job.finish(audit.shards, audit.warnings);
+  // Ranks are joined in their order, so each takes summaries that follow one another.
+  const auto [rank, ranks] = communicator == nullptr ? Share{} : Share{communicator->rank(), communicator->size()};
+  for (Index index = std::ssize(paths) * rank / ranks; index < std::ssize(paths) * (rank + 1) / ranks; ++index) {
+    try {
+      job.evaluator().merge(audit.summaries[index].path);
+    } catch (const InputError& error) {
+      if (error.problem().find("the rest") == std::string::npos) throw;
+      throw InputError(fmt::format("{} The first of the rest is {}.", error.what(), agreed.path));
+    }
+  }
+  return job.finish(provenance, audit.warnings);
 }
 
 ExitStatus merge(const Arguments& arguments, Communicator* communicator) {
@@ -334,12 +359,10 @@ ExitStatus merge(const Arguments& arguments, Communicator* communicator) {
 }  // namespace
 
 ExitStatus run_evaluation(Arguments arguments, Communicator* communicator) {
+  if (!arguments.output.quiet) std::ranges::for_each(launch_warnings(arguments, communicator), say);
   if (communicator != nullptr) {
-    if (arguments.shard || !arguments.output.save.empty()) {
-      throw InputError(
-          "--mpi cannot go with --shard or --save, since no rank holds all the rows\nTo keep summaries, run `srun "
-          "scoresweep ... --shard slurm --save`.");
-    }
+    if (arguments.shard)
+      throw InputError("--mpi cannot go with --shard, since each shares out the rows\nGive only one.");
     share_node(*communicator, arguments.options);
   }
   if (arguments.command == "binary") return evaluate_rows<BinaryEvaluator, BinaryOptions>(arguments, communicator);

@@ -325,6 +325,7 @@ void Feed::for_each_batch(Evaluator<TaskOptions, Batch, Figures>& evaluator, Pro
     const auto [height, width] = dataset_.image_shape();
     BatchBase base{.weights = view(views, "--weight").values, .rows_filtered = 0, .height = height, .width = width};
     for (const std::size_t request : slices_.requests) base.by.push_back(views[request].values);
+    if (test_set_ != 0) Access::engine(evaluator).task().set_stretch({test_set_, dataset_.stretch()});
     update(base, [&](const char* flag) { return view(views, flag); }, views);
     progress.advance(views.front().values.size / views.front().columns, dataset_.progress());
     if (dataset_.will_forget_rows()) Access::engine(evaluator).synchronize();  // a GPU finds bad rows late

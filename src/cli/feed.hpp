@@ -36,6 +36,8 @@ class Feed {
   /// Reads the columns whose buckets are quantiles, and gives `options` their edges.
   void find_edges(Options& options) const { find_quantile_edges(options, arguments_, requests_, slices_, dataset_); }
 
+  /// Has the evaluator note where each row lies in the test set of this fingerprint, for a bootstrap of all its shares.
+  void place_rows_in(std::uint64_t test_set) { test_set_ = test_set; }
   /// Reads every row into `evaluator`.
   void run(BinaryEvaluator& evaluator, Progress& progress);
   void run(CompareEvaluator& evaluator, Progress& progress);
@@ -86,6 +88,7 @@ class Feed {
   };
   std::vector<ClassColumn> class_columns_;
   std::string flag_with_na_;
+  std::uint64_t test_set_ = 0;
 };
 
 }  // namespace scoresweep::detail

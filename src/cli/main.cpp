@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "cli/commands.hpp"
-#include "cli/mpi_job.hpp"
+#include "cli/jobs/mpi_job.hpp"
 
 namespace scoresweep::detail {
 namespace {

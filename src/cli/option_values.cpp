@@ -3,30 +3,14 @@
 #include <array>
 #include <cmath>
 
+#include "cli/jobs/launcher.hpp"
 #include "io/text/csv_records.hpp"
-#include "platform/machine.hpp"
 #include "platform/values.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 constexpr Index most_shards = 1'000'000'000;
-
-Share share_from_slurm() {
-  const auto task = integer_from_environment("SLURM_ARRAY_TASK_ID");
-  const Share of_step{integer_from_environment("SLURM_PROCID").value_or(-1),
-                      integer_from_environment("SLURM_STEP_NUM_TASKS").value_or(0)};
-  if (!task) return of_step;
-  const Index first = integer_from_environment("SLURM_ARRAY_TASK_MIN").value_or(0);
-  const Index step = std::max<Index>(integer_from_environment("SLURM_ARRAY_TASK_STEP").value_or(1), 1);
-  const Index count = integer_from_environment("SLURM_ARRAY_TASK_COUNT").value_or(0);
-  if (integer_from_environment("SLURM_ARRAY_TASK_MAX").value_or(first + (count - 1) * step) !=
-      first + (count - 1) * step) {
-    refuse_value("shard", "slurm", "The job array has gaps. Give --shard $SLURM_ARRAY_TASK_ID/N.");
-  }
-  if (of_step.count <= 1) return {(*task - first) / step, count};
-  return {(*task - first) / step * of_step.count + of_step.index, count * of_step.count};
-}
 
 }  // namespace
 
@@ -66,10 +50,11 @@ Share parse_shard(const std::string& text) {
   Share share{-1, 0};
   if (text == "slurm") share = share_from_slurm();
   if (slash != std::string::npos) share = {whole(text.substr(0, slash)), whole(text.substr(slash + 1))};
+  if (text.starts_with("slurm/") && share.count > 0) share = share_of_array_task(share.count);
   if (share.index >= 0 && share.index < share.count && share.count <= most_shards) return share;
-  refuse_value(
-      "shard", text,
-      text == "slurm" ? "Run it in a job array or under srun, or give I/N." : "Give I/N, with I from 0 to N - 1.");
+  refuse_value("shard", text,
+               text == "slurm" ? "Run it in a job array or under srun, or give I/N."
+                               : "Give I/N, with I from 0 to N - 1, or slurm/N.");
 }
 
 }  // namespace scoresweep::detail

@@ -134,12 +134,6 @@ OutputFile* Outputs::file(const std::string& path) const {
   return found == files_.end() ? nullptr : found->second.get();
 }
 
-bool Outputs::wants_report() const {
-  return arguments_.json || !arguments_.reports.empty() || !gates_.empty() || !arguments_.curve.empty() ||
-         !arguments_.group_table.empty() || !arguments_.slice_table.empty() || !arguments_.matrix.empty() ||
-         wants_plots();
-}
-
 bool Outputs::wants_plots() const {
   const auto is_page = [](const std::string& path) { return extension_of(path) == ".html"; };
   return arguments_.plot || !arguments_.plots.empty() || std::ranges::any_of(arguments_.reports, is_page);

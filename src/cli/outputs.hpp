@@ -47,8 +47,6 @@ class Outputs {
 
   /// The file for one of the arguments' paths. Null if that is empty, or this is not active.
   OutputFile* file(const std::string& path) const;
-  /// Whether anything needs a report beyond the text on the terminal.
-  bool wants_report() const;
   /// Whether `finish` draws curves, and so needs their data. It is the same on every rank.
   bool wants_plots() const;
 

@@ -8,12 +8,21 @@
 
 namespace scoresweep::detail {
 
+/// Rows that follow one another in a test set that was shared out.
+struct Stretch {
+  std::uint64_t test_set = 0;  ///< Its fingerprint; or 0, for rows that have no place but the one they come in.
+  Index number = 0;            ///< A run of the whole set reads its stretches in this order.
+
+  bool operator==(const Stretch&) const = default;
+};
+
 /// Each block holds some rows' values, one column after another. A column may have many values in a row.
 class KeptRows {
  public:
   /// The two forms of docs/summary-format.md.
   enum class Format : std::uint8_t {
-    /// Columns are padded to 8 bytes, and blocks are filled. Every row has one number across merges and ranks.
+    /// Columns are padded to 8 bytes, and blocks are filled. Every row has one number across merges and ranks, and
+    /// those of a test set count up as its stretches do, in whatever order they came.
     numbered,
     /// Columns are not padded, so the widest values must come first. Each `add` ends a block.
     packed,
@@ -37,7 +46,7 @@ class KeptRows {
   Index rows() const { return rows_ + pending_rows_; }
 
   /// `columns` are in host memory.
-  void add(const std::vector<const void*>& columns, Index rows);
+  void add(const std::vector<const void*>& columns, Index rows, const Stretch& stretch = {});
   /// Gives `visit` this process's rows, at most `most_rows` at a time, staged to `processor` unless that is null.
   void replay(const Processor* processor, Index most_rows, const Visitor& visit);
 
@@ -48,6 +57,20 @@ class KeptRows {
   static void skip(ArchiveReader& in);
 
  private:
+  /// So many of the rows, in the order that they are held in, by whichever rank.
+  struct Span {
+    Stretch stretch;
+    Index rows = 0;
+  };
+  /// Up to `end` in that order, a row's number is its place plus `shift`.
+  struct Shift {
+    Index end = 0;
+    Index shift = 0;
+  };
+
+  static std::vector<Span> read_spans(ArchiveReader& in);
+  void extend(const Span& span);
+  std::vector<Shift> numbering() const;
   /// Where each column starts in a block of `rows`, and where the last ends.
   std::vector<Index> offsets(Index rows) const;
   void append(Index rows, Bytes block);
@@ -60,6 +83,7 @@ class KeptRows {
   std::vector<Bytes> pending_;  ///< Each column of the block that is being filled.
   Index pending_rows_ = 0;
   Runs runs_;
+  std::vector<Span> spans_;
   std::vector<Index> first_rows_;  ///< For each run.
   std::shared_ptr<Run> open_;      ///< The run that may grow: nothing shares it, and no rows elsewhere follow it.
   Index rows_ = 0;                 ///< With those that other ranks hold.

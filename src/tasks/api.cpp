@@ -132,15 +132,8 @@ void Evaluator<TaskOptions, Batch, Figures>::save(const std::string& path) {
 
 template <class TaskOptions, class Batch, class Figures>
 TaskOptions Evaluator<TaskOptions, Batch, Figures>::saved_options(const std::string& path) {
-  const detail::Settings settings = detail::SummaryHead::read(path).settings;
   TaskOptions options;
-  try {
-    settings.restore(&options);
-  } catch (const detail::Malformed&) {
-    detail::throw_damaged(path);
-  } catch (const InputError& error) {
-    throw detail::within("cannot load " + path, error);
-  }
+  detail::SummaryHead::read(path).restore(&options);
   return options;
 }
 

@@ -7,31 +7,42 @@
 namespace scoresweep::detail {
 namespace {
 
-SummaryHead read_head(Reader& in) {
+SummaryHead read_head(ArchiveReader& in) {
   constexpr Index most_shards = Index{1} << 31;
-  SummaryHead head{Settings::read(in)};
+  SummaryHead head;
+  head.settings = Settings::read(in);
   for (Index sets = in.length(); sets > 0; --sets) {
     ShardSet& set = head.shards.emplace_back(ShardSet{in.number(), in.number_below(most_shards)});
     for (Index left = in.length(); left > 0; --left) set.indices.push_back(in.number_below(set.count));
   }
+  if (in.version() >= 3) head.job = in.number();
   head.has_rows = Reader(in).flag();
   return head;
 }
 
-Words conditions_in(const Settings& settings) {
-  const auto found = settings.values.find("where");
-  return found == settings.values.end() ? Words() : found->second;
-}
+Words conditions_in(const Settings& settings) { return settings.words_for("where"); }
 
 }  // namespace
 
 SummaryHead SummaryHead::read(const std::string& path) {
   const Archive archive = read_summary(path);
   try {
-    Reader in(archive.bytes);
-    return read_head(in);
+    ArchiveReader in(archive);
+    SummaryHead head = read_head(in);
+    head.path = path;
+    return head;
   } catch (const Malformed&) {
     throw_damaged(path);
+  }
+}
+
+void SummaryHead::restore(AnyOptions options) const {
+  try {
+    settings.restore(options);
+  } catch (const Malformed&) {
+    throw_damaged(path);
+  } catch (const InputError& error) {
+    throw within("cannot load " + path, error);
   }
 }
 
@@ -121,15 +132,16 @@ void Engine::reset() {
   workspace_.trim();
 }
 
-void Engine::write(Archive& out, const Shards& shards) {
+void Engine::write(Archive& out, const Provenance& provenance) {
   synchronize();
   settings_.write(out);
-  out.put(shards.size());
-  for (const ShardSet& set : shards) {
+  out.put(provenance.shards.size());
+  for (const ShardSet& set : provenance.shards) {
     out.put(set.fingerprint);
     out.put(set.count);
     out.put(set.indices);
   }
+  out.put(provenance.job);
   change([&] { task_->write(out); });
   if (!conditions_in(settings_).empty()) out.put(rows_filtered());
 }
@@ -184,10 +196,11 @@ void Engine::merge(const std::string& path) {
   change([&] { naming_the_file([&] { filter_.add_filtered(merge_from(*task_, ArchiveReader(archive))); }); });
 }
 
-void Engine::save(File& file, const Shards& shards) {
+void Engine::save(File* file, const Provenance& provenance) {
   Archive archive;
   archive.compact = true;
-  write(archive, shards);
+  archive.communicator = task().communicator();
+  write(archive, provenance);
   write_summary(archive, file);
 }
 

@@ -23,13 +23,21 @@ struct ShardSet {
 /// Rows that were never sharded are in none.
 using Shards = std::vector<ShardSet>;
 
-/// What a summary says of itself.
-struct SummaryHead {
-  Settings settings;
+/// Where a summary's rows came from.
+struct Provenance {
   Shards shards;
+  std::uint64_t job = 0;  ///< A checksum of the input and options of the command that saved it, or 0 if there is none.
+};
+
+/// What a summary says of itself.
+struct SummaryHead : Provenance {
+  std::string path;
+  Settings settings;
   bool has_rows = false;
 
   static SummaryHead read(const std::string& path);
+  /// Gives `options` the settings. Throws InputError, with the path, if they are damaged or another task's.
+  void restore(AnyOptions options) const;
 };
 
 class Engine {
@@ -42,7 +50,9 @@ class Engine {
   void update(Chunk batch, const ListedTruths& truths, const BatchBase& base);
   void merge(Engine& other);
   void merge(const std::string& path);
-  void save(File& file, const Shards& shards = {});
+  void save(File& file) { save(&file, {}); }
+  /// After `join` this is collective, and `file` is null on all ranks but the first.
+  void save(File* file, const Provenance& provenance);
   void reset();
 
   /// Waits for the processors, and throws the error of any bad row.
@@ -75,7 +85,7 @@ class Engine {
   /// The task, if it has to find the regions of images.
   RegionFinding* region_finder();
   InputError explained(const InputError& error) const;
-  void write(Archive& out, const Shards& shards);
+  void write(Archive& out, const Provenance& provenance);
   /// Throws the InputError that a merge would, before anything has changed.
   void check_mergeable(const Archive& archive);
   /// Returns how many rows `where` left out of the archive.

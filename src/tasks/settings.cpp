@@ -17,15 +17,10 @@ std::pair<const char*, Commands> task_of(AnyOptions options) {
   return {"binary", command::binary};
 }
 
-std::string saved_name(const Option& option) {
-  std::string name(option.name());
+std::string saved_name(std::string_view option) {
+  std::string name(option);
   std::ranges::replace(name, '_', '-');
   return name;
-}
-
-Words saved_words(const Settings& settings, const Option& option) {
-  const auto found = settings.values.find(saved_name(option));
-  return found == settings.values.end() ? Words() : found->second;
 }
 
 /// `at_from` has no row in the table, since no front end takes it as words.
@@ -71,7 +66,7 @@ Settings Settings::of(AnyOptions options) {
   for (const Option& option : option_table()) {
     if ((option.saved & task) == 0) continue;
     if (Words words = words_of(option, option.member.in(options)); !words.empty())
-      settings.values[saved_name(option)] = std::move(words);
+      settings.values[saved_name(option.name())] = std::move(words);
   }
   if (auto* const* labels = std::get_if<MultilabelOptions*>(&options); labels != nullptr && !(*labels)->at_from.empty())
     settings.values[carried_name] = carried_words((*labels)->at_from);
@@ -81,7 +76,7 @@ Settings Settings::of(AnyOptions options) {
 void Settings::restore(AnyOptions options) const {
   require_task(task, task_of(options).first);
   for (const Option& option : option_table()) {
-    Words words = saved_words(*this, option);
+    Words words = words_for(option.name());
     if (words.empty() || (option.saved & task_of(options).second) == 0) continue;
     const Target target = option.member.in(options);
     if (std::holds_alternative<Families*>(target)) std::erase(words, "");  // each family has its place
@@ -94,6 +89,13 @@ void Settings::restore(AnyOptions options) const {
   auto* const* labels = std::get_if<MultilabelOptions*>(&options);
   if (labels != nullptr && values.contains(carried_name)) (*labels)->at_from = carried_in(values.at(carried_name));
 }
+
+Words Settings::words_for(std::string_view option) const {
+  const auto found = values.find(saved_name(option));
+  return found == values.end() ? Words() : found->second;
+}
+
+void Settings::forget(std::string_view option) { values.erase(saved_name(option)); }
 
 void Settings::write(Writer& out) const {
   out.put(task);
@@ -114,12 +116,23 @@ Settings Settings::read(Reader& in) {
   return settings;
 }
 
+std::vector<std::string> Settings::choices_that_differ(const Settings& other) const {
+  std::vector<std::string> names;
+  for (const Option& option : option_table()) {
+    if (option.saved != 0 && !option.must_agree && words_for(option.name()) != other.words_for(option.name()))
+      names.emplace_back(option.name());
+  }
+  if (words_for("at_from") != other.words_for("at_from")) names.emplace_back("at_from");
+  return names;
+}
+
 void Settings::require_compatible(const Settings& other) const {
   require_task(other.task, task);
   for (const Option& option : option_table()) {
-    const Words ours = saved_words(*this, option), theirs = saved_words(other, option);
+    const Words ours = words_for(option.name()), theirs = other.words_for(option.name());
     if (!option.must_agree || agree(option, ours, theirs)) continue;
     const auto describe = [&](const Words& words) {
+      if (option.name() == "names") return "with the models " + listed(words);
       return (words.empty() ? "without " : "with ") + spelled(option.name(), listed(words));
     };
     throw InputError(fmt::format("it was made {}, and the rest {}\nMake them all with the same options.",

@@ -18,6 +18,12 @@ struct Settings {
   /// The reverse. Throws InputError if the settings are another task's.
   void restore(AnyOptions options) const;
 
+  /// These name options as the table does, with underscores.
+  Words words_for(std::string_view option) const;
+  void forget(std::string_view option);
+  /// The options that need not agree, and do not.
+  std::vector<std::string> choices_that_differ(const Settings& other) const;
+
   void write(Writer& out) const;
   static Settings read(Reader& in);
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "engine/kept_rows.hpp"
 #include "engine/labels/vocabularies.hpp"
 #include "engine/shape.hpp"
 #include "engine/tally/tally.hpp"
@@ -38,6 +39,9 @@ class Task {
   void check(const Chunk& batch) const;
   /// Adds a checked batch. Its host memory is no longer being read when this returns or throws.
   void update(const Chunk& batch, void* stream);
+  /// Where in their test set the rows of the next batches lie. A bootstrap draws for them as one run of it would.
+  void set_stretch(const Stretch& stretch) { stretch_ = stretch; }
+  const Stretch& stretch() const { return stretch_; }
   /// Waits for the processors, and throws InputError for a bad row that they found.
   void synchronize();
 
@@ -133,6 +137,7 @@ class Task {
   bool drop_missing_;
   Index expected_rows_;
   std::optional<Shape> shape_;
+  Stretch stretch_;
   Index rows_given_ = 0;
   Index revision_ = 0;
   std::unique_ptr<Part> whole_;

@@ -69,6 +69,14 @@ class Shards(ProgramTest):
         self.run_program("binary", b, a, "--shard", "1/2", "--save", parts[1])
         self.refuses("merge", *parts, naming=["different inputs"])
 
+    def test_shards_of_different_counts_are_refused_for_that(self):
+        data = "binary", self.table(**dict(zip(["score", "label"], sample(50))))
+        parts = self.save(3, *data)
+        self.run_program(*data, "--shard", "0/1", "--save", "whole.sweep")
+        self.run_program(*data, "--shard", "3/4", "--save", "other.sweep")
+        for names in (*parts[:2], "other.sweep"), ("whole.sweep", *parts[1:]):
+            self.assertNotIn("different inputs", self.refuses("merge", *names, naming=["different ways", "same N"]))
+
     def test_slurm_names_the_shard(self):
         scores, labels = sample(100)
         data = "--score", self.npy("p.npy", scores), "--label", self.npy("y.npy", labels, "|u1")
@@ -79,8 +87,8 @@ class Shards(ProgramTest):
         self.assertEqual(figures(report), figures(self.report("binary", *data, "--shard", "3/4")))
 
     def test_summaries_of_every_released_version_open(self):
-        summaries = sorted((ROOT / "tests/summaries").glob("*.sweep"))
-        self.assertGreaterEqual(len(summaries), 3)
+        summaries = sorted((ROOT / "tests/summaries").rglob("*.sweep"))
+        self.assertEqual({summary.read_bytes()[8] for summary in summaries}, {1, 2, 3})
         for summary in summaries:
             bootstrap = ("--bootstrap", 50, "--seed", 3) if summary.stem.endswith("-bootstrap") else ()
             with self.subTest(summary.name):

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "engine/mpi/collective.hpp"
 #include "schema/errors.hpp"
 #include "scoresweep/number.hpp"
 
@@ -60,24 +61,15 @@ Archive parse_directory(const Bytes& directory, const std::shared_ptr<File>& fil
   return archive;
 }
 
-}  // namespace
-
-void throw_damaged(const std::string& path) {
-  throw input_error(ErrorCode::bad_summary, {},
-                    "{} is damaged or cut short\nCopy it again, or run its shard again with <save>.", path);
-}
-
-void write_summary(const Archive& archive, File& file) {
-  const Header header;
-  file.append(&header, header_bytes);
+/// Gives `take` the bytes of each block, and returns the runs' part of the directory.
+Bytes list_blocks(std::span<const std::shared_ptr<const Run>> runs,
+                  const std::function<void(std::span<const std::uint8_t>)>& take) {
   Writer directory;
-  directory.put(std::string_view(reinterpret_cast<const char*>(archive.bytes.data()), archive.bytes.size()));
-  directory.put(archive.runs.size());
   Bytes buffer;
-  for (const auto& run : archive.runs) {
+  for (const auto& run : runs) {
     directory.put(run->blocks().size());
     for (const Block& block : run->blocks()) {
-      file.append(run->read(block, buffer).data(), block.size);
+      take(run->read(block, buffer));
       for (const std::uint64_t number : {block.first.segment, block.first.key, static_cast<std::uint64_t>(block.size),
                                          static_cast<std::uint64_t>(block.entries)})
         directory.put(number);
@@ -85,9 +77,81 @@ void write_summary(const Archive& archive, File& file) {
       directory.put(block.checksum);
     }
   }
-  const Trailer trailer{static_cast<std::uint64_t>(file.append(directory.bytes.data(), std::ssize(directory.bytes))),
-                        checksum_of(directory.bytes)};
-  file.append(&trailer, trailer_bytes);
+  return std::move(directory.bytes);
+}
+
+/// For each list of runs, waits to be asked, and sends the first rank the blocks, an empty message and their entries.
+void send_runs(const Archive& archive) {
+  const auto send = [&](std::span<const std::uint8_t> bytes) {
+    archive.communicator->exchange({bytes.begin(), bytes.end()}, 0, Communicator::nobody);
+  };
+  std::span runs(archive.runs);
+  for (const Index count : archive.lists) {
+    archive.communicator->exchange({}, Communicator::nobody, 0);
+    const Bytes entries = list_blocks(runs.first(count), send);
+    send({});
+    send(entries);
+    runs = runs.subspan(count);
+  }
+}
+
+/// The other end, for one list of one rank.
+Bytes receive_runs(Communicator& communicator, int rank, File& file) {
+  const auto receive = [&] { return communicator.exchange({}, Communicator::nobody, rank); };
+  communicator.exchange({}, rank, Communicator::nobody);
+  for (Bytes block = receive(); !block.empty(); block = receive()) file.append(block.data(), std::ssize(block));
+  return receive();
+}
+
+}  // namespace
+
+void Archive::put_runs(const Runs& own) {
+  std::vector count{lists.emplace_back(std::ssize(own))};
+  combine_over_ranks(communicator, count);
+  put(count.front());
+  runs.insert(runs.end(), own.begin(), own.end());
+}
+
+void throw_damaged(const std::string& path) {
+  throw input_error(ErrorCode::bad_summary, {},
+                    "{} is damaged or cut short\nCopy it again, or run its shard again with <save>.", path);
+}
+
+void write_summary(const Archive& archive, File* file) {
+  std::vector all_runs{std::ssize(archive.runs)};
+  combine_over_ranks(archive.communicator, all_runs);
+  if (file == nullptr) return send_runs(archive);
+  const Header header;
+  file->append(&header, header_bytes);
+  Writer directory;
+  directory.put(std::string_view(reinterpret_cast<const char*>(archive.bytes.data()), archive.bytes.size()));
+  directory.put(all_runs.front());
+  const auto append = [&](std::span<const std::uint8_t> bytes) {
+    return file->append(bytes.data(), std::ssize(bytes));
+  };
+  const auto list = [&](const Bytes& entries) {
+    directory.bytes.insert(directory.bytes.end(), entries.begin(), entries.end());
+  };
+  std::span runs(archive.runs);
+  for (const Index count : archive.lists) {
+    list(list_blocks(runs.first(count), append));
+    for (int rank = 1; archive.communicator != nullptr && rank < archive.communicator->size(); ++rank)
+      list(receive_runs(*archive.communicator, rank, *file));
+    runs = runs.subspan(count);
+  }
+  const Trailer trailer{static_cast<std::uint64_t>(append(directory.bytes)), checksum_of(directory.bytes)};
+  file->append(&trailer, trailer_bytes);
+}
+
+bool is_intact_summary(const std::string& path) {
+  try {
+    list_blocks(read_summary(path).runs, [](std::span<const std::uint8_t> /*checked*/) {});
+    return true;
+  } catch (const InputError&) {
+    return false;
+  } catch (const Malformed&) {
+    return false;
+  }
 }
 
 Archive read_summary(const std::string& path) {

@@ -15,11 +15,11 @@ struct Archive : Writer {
   Runs runs;
   bool compact = false;  ///< Each tally should be one run, as in a file.
   std::uint64_t version = format_version;
+  /// If set, writing is collective: every rank has the same small state, and `bytes` count the runs of them all.
+  Communicator* communicator = nullptr;
+  std::vector<Index> lists;  ///< How many of `runs` each call of `put_runs` added.
 
-  void put_runs(const Runs& own) {
-    put(own.size());
-    runs.insert(runs.end(), own.begin(), own.end());
-  }
+  void put_runs(const Runs& own);
 };
 
 class ArchiveReader : public Reader {
@@ -47,11 +47,15 @@ class ArchiveReader : public Reader {
   std::uint64_t version_;
 };
 
-/// Writes a .sweep file. docs/summary-format.md defines it.
-void write_summary(const Archive& archive, File& file);
+/// Writes a .sweep file. docs/summary-format.md defines it. With the archive's communicator this is collective, and
+/// `file` is null on all ranks but the first.
+void write_summary(const Archive& archive, File* file);
 
 /// Reads a .sweep file's directory; its runs stay in the file. Throws InputError if it is not one, or is damaged.
 Archive read_summary(const std::string& path);
+
+/// Whether a file is a summary with every byte as it was written. It reads them all.
+bool is_intact_summary(const std::string& path);
 
 [[noreturn]] void throw_damaged(const std::string& path);
 

@@ -65,7 +65,7 @@ void BinaryRows::add(const Chunk& chunk, const std::int8_t* labels, const Count*
   std::vector<const void*> columns{own.data(), real_weights.data(), counts, chunk[Role::clusters].data};
   for (std::size_t model = 0; model <= chunk.other_models; ++model)
     columns.push_back(chunk[chunk.output_of(model)].data);
-  on_host().add(columns, chunk.rows);
+  on_host().add(columns, chunk.rows, task_.shape().clustered ? Stretch{} : task_.stretch());  // clusters draw by name
 }
 
 void BinaryRows::add_on_device(const Chunk& chunk) {

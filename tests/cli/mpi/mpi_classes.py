@@ -1,6 +1,6 @@
 """Under MPI, clusters of K classes whose rows are on several ranks have the plain run's figures."""
 
-import mpi_jobs  # noqa: F401  (for Open MPI's settings)
+import mpi_jobs  # noqa: F401  (for the launchers' settings)
 from support import ProgramTest, figures
 from test_classes import BY_IMAGE, MODELS, photos
 

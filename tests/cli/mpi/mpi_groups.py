@@ -1,6 +1,6 @@
 """Under MPI, groups whose rows are on several ranks have the plain run's figures."""
 
-import mpi_jobs  # noqa: F401  (for Open MPI's settings)
+import mpi_jobs  # noqa: F401  (for the launchers' settings)
 from support import ProgramTest, figures
 from test_groups import request_log
 

@@ -2,7 +2,7 @@
 
 import random
 
-import mpi_jobs  # noqa: F401  (for Open MPI's settings)
+import mpi_jobs  # noqa: F401  (for the launchers' settings)
 from support import ProgramTest, figures
 
 

@@ -4,7 +4,7 @@ import os
 
 from support import ProgramTest, figures, sample
 
-# Open MPI's settings for one machine with few cores, perhaps as root. Other launchers ignore them.
+# Open MPI's and MPICH's settings for one machine with few cores, perhaps as root. Each ignores the other's.
 os.environ.update(
     OMPI_ALLOW_RUN_AS_ROOT="1",
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
@@ -12,6 +12,8 @@ os.environ.update(
     OMPI_MCA_pml="ob1",
     OMPI_MCA_btl="self,vader",
     OMPI_MCA_oob_tcp_if_include="lo",
+    HYDRA_IFACE="lo",
+    UCX_TLS="self,sm",
 )
 
 

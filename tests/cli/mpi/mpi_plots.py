@@ -1,6 +1,6 @@
 """Under MPI, every rank takes part in the curves, and the plots are the plain run's."""
 
-import mpi_jobs  # noqa: F401  (for Open MPI's settings)
+import mpi_jobs  # noqa: F401  (for the launchers' settings)
 from pages import ANIMALS, FRAUD, PageTest
 
 

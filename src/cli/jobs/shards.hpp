@@ -11,12 +11,14 @@ namespace scoresweep::detail {
 std::uint64_t fingerprint_of(const Dataset& dataset);
 
 struct ShardAudit {
-  std::string first_with_rows;        ///< Or else the first of all.
+  /// In the order to merge them in, however they were named: by path, but each test set's together and by shard.
+  std::vector<SummaryHead> summaries;
   Shards shards;                      ///< What the summaries hold between them.
   std::vector<std::string> warnings;  ///< What `allow_partial` let pass.
 };
 
-/// Throws InputError for a damaged summary and, unless `allow_partial`, for a missing or repeated shard or file.
+/// Throws InputError for a damaged summary and, unless `allow_partial`, for a missing or repeated shard or file, and
+/// for shards that divide a test set in two ways.
 ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partial);
 
 }  // namespace scoresweep::detail

@@ -1,4 +1,4 @@
-#include "cli/mpi_job.hpp"
+#include "cli/jobs/mpi_job.hpp"
 
 #include <fmt/format.h>
 

@@ -29,7 +29,7 @@ class SavedComparisons(ProgramTest):
             region=[row * row % 3 for row in range(ROWS)],
         )
 
-    def test_shards_give_the_whole(self):
+    def test_shards_in_any_order_give_the_whole(self):
         for data in (
             SCORES,
             (*SCORES, "--weight", "weight", "--by", "region"),
@@ -42,7 +42,7 @@ class SavedComparisons(ProgramTest):
             with self.subTest(data):
                 first, second, third = self.save(3, "compare", self.rows, *data)
                 self.assertEqual(
-                    figures(self.report("merge", first, second, third, "--bootstrap", 24)),
+                    figures(self.report("merge", third, first, second, "--bootstrap", 24)),
                     figures(self.report("compare", self.rows, *data, "--bootstrap", 24)),
                 )
 

@@ -1,7 +1,8 @@
-#include "cli/shards.hpp"
+#include "cli/jobs/shards.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -28,6 +29,25 @@ std::string describe_missing(const Holders& holders, Index count) {
                      absent > std::ssize(missing) ? " and more" : "");
 }
 
+std::vector<SummaryHead> heads_in_order(std::vector<std::string> paths) {
+  std::ranges::sort(paths, natural_less);
+  std::map<std::uint64_t, std::size_t> first_paths;
+  std::multimap<std::pair<std::size_t, Index>, SummaryHead> ordered;
+  for (std::size_t path = 0; path < paths.size(); ++path) {
+    SummaryHead head = SummaryHead::read(paths[path]);
+    std::pair<std::size_t, Index> place{path, 0};
+    if (!head.shards.empty() && !head.shards.front().indices.empty()) {
+      const ShardSet& set = head.shards.front();
+      place = {first_paths.try_emplace(set.fingerprint, path).first->second, set.indices.front()};
+    }
+    ordered.emplace(place, std::move(head));
+  }
+  std::vector<SummaryHead> heads;
+  heads.reserve(paths.size());
+  for (auto& [place, head] : ordered) heads.push_back(std::move(head));
+  return heads;
+}
+
 }  // namespace
 
 std::uint64_t fingerprint_of(const Dataset& dataset) {
@@ -48,7 +68,7 @@ std::uint64_t fingerprint_of(const Dataset& dataset) {
 }
 
 ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partial) {
-  ShardAudit audit;
+  ShardAudit audit{heads_in_order(paths)};
   const auto object = [&](const std::string& problem, const std::string& remedy) {
     if (!allow_partial)
       throw InputError(fmt::format("{}\n{}, or pass --allow-partial to go on regardless.", problem, remedy));
@@ -57,9 +77,8 @@ ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partia
   };
   std::map<std::filesystem::path, std::string> files;
   std::map<std::pair<std::uint64_t, Index>, Holders> sets;
-  for (const std::string& path : paths) {
-    const SummaryHead head = SummaryHead::read(path);
-    if (head.has_rows && audit.first_with_rows.empty()) audit.first_with_rows = path;
+  for (const SummaryHead& head : audit.summaries) {
+    const std::string& path = head.path;
     std::error_code unknown;
     if (!files.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path), unknown), path).second) {
       object(path + " is given twice", "Give it once");
@@ -73,25 +92,25 @@ ShardAudit audit_shards(const std::vector<std::string>& paths, bool allow_partia
       }
     }
   }
-  const Holders* previous = nullptr;
+  const auto cut_otherwise = [](const auto& a, const auto& b) { return a.first.first == b.first.first; };
+  if (const auto one = std::ranges::adjacent_find(sets, cut_otherwise); one != sets.end()) {
+    const auto other = std::next(one);
+    object(
+        fmt::format("{} and {} cut one test set in different ways, into {} and {} shards", one->second.begin()->second,
+                    other->second.begin()->second, one->first.second, other->first.second),
+        "Make them all with the same N in --shard I/N or slurm/N");
+  }
   for (const auto& [identity, holders] : sets) {
     const auto [fingerprint, count] = identity;
-    if (previous != nullptr && audit.shards.back().fingerprint == fingerprint) {
-      object(fmt::format("{} and {} cut one test set in different ways", previous->begin()->second,
-                         holders.begin()->second),
-             "Leave one way out");
-    }
     if (std::ssize(holders) < count) {
       object(describe_missing(holders, count),
              sets.size() > 1
                  ? "The summaries are of different inputs: make them again from the same files, in one order"
                  : "Add the missing summaries");
     }
-    previous = &holders;
     ShardSet& set = audit.shards.emplace_back(ShardSet{fingerprint, count});
     for (const auto& [index, path] : holders) set.indices.push_back(index);
   }
-  if (audit.first_with_rows.empty()) audit.first_with_rows = paths.front();
   return audit;
 }
 
