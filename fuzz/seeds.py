@@ -89,7 +89,7 @@ def images() -> list[bytes]:
 
 def seeds(name: str) -> list[bytes]:
     if name == "summary":
-        return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/*.sweep"))]
+        return [path.read_bytes() for path in sorted(ROOT.glob("tests/summaries/**/*.sweep"))]
     if name == "conditions":
         return [bytes([kind]) + b"1000    " + text.encode() for kind in (0, 10, 12, 28, 135) for text in CONDITIONS]
     if name == "values":
