@@ -56,8 +56,10 @@ if(MPI_CXX_FOUND)
   # not inherit the program's RPATH, so this must have one even where MPI needs none. Given among the libraries, the
   # flag comes after the opposite one of the other targets and of MPI's own compiler.
   target_link_libraries(scoresweep_mpi PRIVATE scoresweep_settings MPI::MPI_CXX -Wl,--enable-new-dtags)
-  set_target_properties(scoresweep_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} BUILD_RPATH $ORIGIN
-                        INSTALL_RPATH $ORIGIN)
+  set(search_path $ORIGIN ${MPI_CXX_LIBRARIES})
+  list(TRANSFORM search_path REPLACE "/[^/]*$" "")
+  set_target_properties(scoresweep_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        BUILD_RPATH "${search_path}" INSTALL_RPATH "${search_path}")
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Formats.cmake)
