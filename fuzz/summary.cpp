@@ -30,7 +30,7 @@ std::string sealed(std::string_view file) {
   out.put(in.text());
   for (std::uint64_t runs = copy(); runs > 0; --runs) {
     for (std::uint64_t blocks = copy(); blocks > 0; --blocks) {
-      std::uint64_t fields[8];
+      std::vector<std::uint64_t> fields(file[8] < 3 ? 8 : 12);  // by the format's version
       for (std::uint64_t& field : fields) field = copy();
       const std::uint64_t size = fields[2];
       if (block > directory || size > directory - block) throw Malformed{};
