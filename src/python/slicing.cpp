@@ -36,7 +36,7 @@ class FilteredQuantiles {
         Archive archive;
         archive.compact = true;
         edges_.write(archive);
-        write_summary(archive, file);
+        write_summary(archive, &file);
       });
     });
   }

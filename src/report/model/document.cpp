@@ -16,7 +16,6 @@ namespace scoresweep::detail {
 namespace {
 
 constexpr int schema_version = 1;
-/// Fifty confusion matrices of a thousand classes would bury the rest of a comparison.
 
 /// What decides which keys an object has, and how its thresholds are written.
 struct Scope {

@@ -65,7 +65,8 @@ void BinaryRows::add(const Chunk& chunk, const std::int8_t* labels, const Count*
   std::vector<const void*> columns{own.data(), real_weights.data(), counts, chunk[Role::clusters].data};
   for (std::size_t model = 0; model <= chunk.other_models; ++model)
     columns.push_back(chunk[chunk.output_of(model)].data);
-  if (task_.round() != Round::first) on_host().add(columns, chunk.rows);
+  const Stretch stretch = task_.shape().clustered ? Stretch{} : task_.stretch();  // clusters draw by name
+  if (task_.round() != Round::first) on_host().add(columns, chunk.rows, stretch);
   if (task_.round() == Round::only) return;
   with_scores([&](const KeptBatch& batch, const std::vector<Column>& scores) {
     (task_.round() == Round::first ? tallied_ : kept_).add(batch, scores, clusters_);
