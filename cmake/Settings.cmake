@@ -8,6 +8,11 @@ target_include_directories(scoresweep_settings INTERFACE ${PROJECT_SOURCE_DIR}/i
 set(host_flags -std=c++20 -ffp-contract=off -fno-trapping-math -fno-math-errno -fopenmp-simd -Wall -Wextra
                -Wno-missing-field-initializers)
 set(device_flags -std=c++20 -fmad=false -lineinfo -Xcompiler=-ffp-contract=off,-Wall)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  list(APPEND host_flags -fsigned-char) # as on x86-64
+  list(APPEND host_flags -U__ARM_FEATURE_FMA) # with which Eigen would fuse by hand
+  list(APPEND host_flags -Wno-psabi) # notes on what g++ 10 changed
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND host_flags -Wno-restrict) # g++ 12 sees overlaps in std::string's operator+ that are not there
 endif()

@@ -72,8 +72,7 @@ SCORESWEEP_HOST_DEVICE RowForecast forecast_from_logits(const Team& team, const 
   constexpr double fine_rounder = 0x1.8p-9;
   Softmax softmax{row.value(top), 1};
   double coarse = 0, fine = 0, squares = 0;
-  SCORESWEEP_SIMD(reduction(+ : coarse, fine, squares))
-  for (int column = team.lane; column < columns; column += team.width) {
+  SCORESWEEP_FOR_SUMS(8, (int column = team.lane; column < columns; column += team.width), coarse, fine, squares) {
     const double term = softmax.term(row.value(column));
     const double upper = (term + coarse_rounder) - coarse_rounder;
     coarse += upper;
@@ -91,8 +90,7 @@ SCORESWEEP_HOST_DEVICE RowForecast forecast_from_probabilities(const Team& team,
                                                                int actual, int top) {
   constexpr double sum_slack = 0.01;  // bfloat16, or three printed decimals, can be off by nearly this
   double total = 0, squares = 0;
-  SCORESWEEP_SIMD(reduction(+ : total, squares))
-  for (int column = team.lane; column < columns; column += team.width) {
+  SCORESWEEP_FOR_SUMS(8, (int column = team.lane; column < columns; column += team.width), total, squares) {
     const double p = clip_to_unit(row.value(column));
     total += p;
     squares += column == actual ? 0.0 : p * p;

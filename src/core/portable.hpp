@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define SCORESWEEP_HOST_DEVICE __host__ __device__
@@ -27,6 +28,30 @@ namespace scoresweep::detail {
 
 using Index = std::int64_t;
 using Uint128 = unsigned __int128;
+
+// SCORESWEEP_FOR_SUMS(lanes, (header), sums...) is `for (header)`, as a vector loop that adds to the doubles named.
+// Each lane keeps its own sums, so their last bits depend on the number of lanes. `lanes` is how many AVX2 gives the
+// loop: 4, or 8 if it also works on 32-bit values. NEON takes as many, and so gives the same bits.
+// clang-format off
+#if defined(__aarch64__) && !defined(__CUDACC__)
+/// g++ ignores a `simdlen` beyond one vector, and takes as many lanes as a vector has of the loop's narrowest type. So
+/// the loop also counts its turns in this type.
+template <int lanes>
+using Turns = std::conditional_t<lanes == 8, std::uint16_t, std::uint32_t>;
+
+/// Keeps the count from being optimised away, and returns true.
+inline bool keep_turns(std::uint32_t turns) {
+  asm volatile("" : : "r"(turns));
+  return true;
+}
+
+#define SCORESWEEP_FOR_SUMS(lanes, header, ...)                            \
+  for (Turns<lanes> turns = 0, done = 0; !done; done = keep_turns(turns)) \
+    SCORESWEEP_SIMD(reduction(+ : turns, __VA_ARGS__)) for header if (++turns; true)
+#else
+#define SCORESWEEP_FOR_SUMS(lanes, header, ...) SCORESWEEP_SIMD(reduction(+ : __VA_ARGS__)) for header
+#endif
+// clang-format on
 
 template <class To, class From>
 SCORESWEEP_HOST_DEVICE inline To reinterpret_bits(From from) {

@@ -65,8 +65,7 @@ struct SumProducts {
     const double* const right = columns + products[channel].right * rows;
     const bool of_difference = products[channel].of_difference;
     double sum = 0;
-    SCORESWEEP_SIMD(reduction(+ : sum))
-    for (Index row = begin; row < end; row += stride) {
+    SCORESWEEP_FOR_SUMS(4, (Index row = begin; row < end; row += stride), sum) {
       const double a = left[row], b = right[row];
       sum += of_difference ? (a - b) * (a - b) : a * b;
     }

@@ -46,11 +46,19 @@ auto vectorised(Work work) {
 inline bool has_avx2() { return false; }
 inline bool has_avx512() { return false; }
 
+/// There is one form, which is compiled as those of x86-64 are: apart from its caller, and with all that it calls.
 template <class Work>
-auto vectorised(Work work) {
+[[gnu::noinline, gnu::flatten]] auto vectorised(Work work) {
   return work();
 }
 
+#endif
+
+#if defined(__aarch64__) && !defined(__CUDACC__)
+#define SCORESWEEP_NEON
+inline bool has_neon() { return true; }  // as every such processor does
+#else
+inline bool has_neon() { return false; }
 #endif
 
 }  // namespace scoresweep::detail

@@ -14,8 +14,7 @@ void fold_precisions(Sums<WeightT>& sums, const FoldPlan& plan, const PositiveSt
   const int size = steps.size;
   const double tp_start = to_double(above.positives), fp_start = to_double(above.negatives);
   double precision = 0, earlier = 0, partial = 0;
-  SCORESWEEP_SIMD(reduction(+ : precision, earlier))
-  for (int i = 0; i < size; ++i) {
+  SCORESWEEP_FOR_SUMS(4, (int i = 0; i < size; ++i), precision, earlier) {
     const double positives = to_double(steps.positives[i]);
     const double tp = tp_start + to_double(steps.positives_above[i]),
                  fp = fp_start + to_double(steps.negatives_above[i]);
@@ -40,8 +39,7 @@ void fold_few_pairs(Sums<Count>& sums, const PositiveSteps<Count>& steps, Count 
   const int size = steps.size;
   const double all_negatives = to_double(steps.counts.negatives);
   double placed = 0, own_squares = 0, raised = 0;
-  SCORESWEEP_SIMD(reduction(+ : placed, own_squares, raised))
-  for (int i = 0; i < size; ++i) {
+  SCORESWEEP_FOR_SUMS(4, (int i = 0; i < size; ++i), placed, own_squares, raised) {
     const double positives = to_double(steps.positives[i]), negatives = to_double(steps.negatives[i]);
     const double over = to_double(steps.positives_above[i]);
     const double under = all_negatives - to_double(steps.negatives_above[i]) - negatives;
@@ -92,8 +90,9 @@ void fold_all_pairs(Sums<Weight>& sums, const PositiveSteps<Weight>& steps, cons
 
 inline double untied_in(const TallyBlock<Count>& block, int begin, int end, double all) {
   double untied = 0;
-  SCORESWEEP_SIMD(reduction(+ : untied))
-  for (int i = begin; i < end; ++i) untied += untied_term(to_double(block.positives[i] + block.negatives[i]), all);
+  SCORESWEEP_FOR_SUMS(4, (int i = begin; i < end; ++i), untied) {
+    untied += untied_term(to_double(block.positives[i] + block.negatives[i]), all);
+  }
   return untied;
 }
 

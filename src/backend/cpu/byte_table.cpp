@@ -5,18 +5,22 @@
 
 #include "backend/cpu/block_fold.hpp"
 #include "backend/cpu/byte_table_avx2.hpp"
+#include "backend/cpu/byte_table_neon.hpp"
 #include "backend/cpu/forecasts.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
 
-bool can_scan(Index slots) { return has_avx2() && slots % TablePiece::slots == 0; }
+bool can_scan(Index slots) { return can_scan_pieces() && slots % TablePiece::slots == 0; }
 
 void scan([[maybe_unused]] TablePiece piece, [[maybe_unused]] PiecePositives& positives,
           [[maybe_unused]] PieceMoments* moments) {
 #ifdef SCORESWEEP_X86
   avx2::find_positives(piece, positives);
   if (moments != nullptr) avx2::find_moments(piece, *moments);
+#elif defined(SCORESWEEP_NEON)
+  neon::find_positives(piece, positives);
+  if (moments != nullptr) neon::find_moments(piece, *moments);
 #endif
 }
 

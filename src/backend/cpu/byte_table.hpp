@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/packing.hpp"
+#include "backend/cpu/table_piece.hpp"
 
 namespace scoresweep::detail::cpu {
 

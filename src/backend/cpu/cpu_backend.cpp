@@ -52,7 +52,7 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::vector<Device> describe_cpu() {
-  const char* const vectors = has_avx512() ? ", AVX-512" : has_avx2() ? ", AVX2" : "";
+  const char* const vectors = has_avx512() ? ", AVX-512" : has_avx2() ? ", AVX2" : has_neon() ? ", NEON" : "";
   return {{.backend = "cpu",
            .name = std::to_string(available_threads()) + " threads" + vectors,
            .memory_bytes = static_cast<std::uint64_t>(available_memory()),

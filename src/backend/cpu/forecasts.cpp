@@ -13,8 +13,7 @@ namespace {
 template <Link link, bool reversed, bool positive>
 Forecast sum_each(const double* scores, const double* weights, int size, Correction correction = {}) {
   double probability = 0, loss = 0, squared_error = 0;
-  SCORESWEEP_SIMD(reduction(+ : probability, loss, squared_error))
-  for (int i = 0; i < size; ++i) {
+  SCORESWEEP_FOR_SUMS(4, (int i = 0; i < size; ++i), probability, loss, squared_error) {
     const Forecast terms = forecast_terms(weights[i], forecast<link>(scores[i], reversed, positive, correction));
     probability += terms.probability;
     loss += terms.loss;
@@ -33,8 +32,7 @@ std::optional<Forecast> sum_close_probabilities(const double* scores, const doub
   const double centre = greater(chance(scores[0]), chance(scores[size - 1])), inverse = 1 / centre;
   if (!(centre > 0x1p-51 && lesser(chance(scores[0]), chance(scores[size - 1])) > centre * (1 - reach))) return {};
   double all = 0, probability = 0, excess = 0, squared_error = 0;
-  SCORESWEEP_SIMD(reduction(+ : all, probability, excess, squared_error))
-  for (int i = 0; i < size; ++i) {
+  SCORESWEEP_FOR_SUMS(4, (int i = 0; i < size; ++i), all, probability, excess, squared_error) {
     const double weight = weights[i], gap = (centre - chance(scores[i])) * inverse, square = gap * gap;
     const Forecast terms = forecast_terms(weight, forecast<Link::identity>(scores[i], reversed, positive));
     const double series = (1 + gap / 2) + square * ((1.0 / 3 + gap / 4) + square * (1.0 / 5 + gap * (1.0 / 6)));

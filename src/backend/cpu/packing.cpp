@@ -4,6 +4,7 @@
 
 #include "backend/cpu/packing_avx2.hpp"
 #include "backend/cpu/packing_avx512.hpp"
+#include "backend/cpu/packing_neon.hpp"
 #include "platform/vectors.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -86,6 +87,11 @@ void add_table(TallyBlock<WeightT>& block, Key first, const Counter* positives, 
       } else if constexpr (sizeof(Counter) == 1) {
         if (has_avx2()) next = avx2::add_slots(block, first, positives, negatives, slot, slots);
       }
+      if (std::exchange(slot, next) < next) continue;
+    }
+#elif defined(SCORESWEEP_NEON)
+    if constexpr (sizeof(Counter) == 1) {
+      const Index next = neon::add_slots(block, first, positives, negatives, slot, slots);
       if (std::exchange(slot, next) < next) continue;
     }
 #endif

@@ -1,7 +1,8 @@
 // Stream compaction: from tables and sorted rows to a block's steps, and from those to the steps that hold positives.
-// Compilers cannot vectorise these loops, so each also has a form in AVX-512, and the dearest one in AVX2.
+// Compilers cannot vectorise these loops, so each also has a form in AVX-512, and the dearest in AVX2 and NEON.
 #pragma once
 
+#include <bit>
 #include <span>
 
 #include "backend/cpu/tally_block.hpp"
@@ -20,6 +21,15 @@ struct PositiveSteps {
   Counts<WeightT> counts;                                       ///< Of all the stretch.
   int size = 0;
 };
+
+/// For each mask of eight lanes, the lanes that it has: for vectors with no compress instruction.
+alignas(64) inline constexpr auto lanes_of = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned mask = 0; mask < table.size(); ++mask) {
+    for (unsigned left = mask, place = 0; left != 0; left &= left - 1) table[mask][place++] = std::countr_zero(left);
+  }
+  return table;
+}();
 
 template <class WeightT>
 void pack_positives(const TallyBlock<WeightT>& block, int begin, int end, PositiveSteps<WeightT>& steps);

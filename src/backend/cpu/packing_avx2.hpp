@@ -1,4 +1,4 @@
-// The dearest loop of packing.cpp, for processors that have no compress instruction.
+// The dearest loop of packing.cpp, in AVX2, which has no compress instruction.
 #pragma once
 
 #include "backend/cpu/packing.hpp"
@@ -11,15 +11,6 @@
 #include <bit>
 
 namespace scoresweep::detail::cpu::avx2 {
-
-/// For each mask of eight lanes, the lanes that it has.
-alignas(64) inline constexpr auto lanes_of = [] {
-  std::array<std::array<std::uint8_t, 8>, 256> table{};
-  for (unsigned mask = 0; mask < table.size(); ++mask) {
-    for (unsigned left = mask, place = 0; left != 0; left &= left - 1) table[mask][place++] = std::countr_zero(left);
-  }
-  return table;
-}();
 
 /// Adds as many slots from `slot` on as fill whole vectors and fit the block, and returns the next. It lists the slots
 /// that have rows, and reads only those again.

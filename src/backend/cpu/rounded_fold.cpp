@@ -73,8 +73,8 @@ void RoundedFolder::finish(const Counts<Weight>& counts, const FoldPlan& plan, c
       const double positives_left = to_double(onwards.positives), negatives_left = to_double(onwards.negatives);
       const double squares_above = at.above.negatives.squares;
       double area = 0, precision = 0, earlier = 0, first_own = 0, first_other = 0, second_own = 0, second_other = 0;
-      SCORESWEEP_SIMD(reduction(+ : area, precision, earlier, first_own, first_other, second_own, second_other))
-      for (Index i = 0; i < count; ++i) {
+      SCORESWEEP_FOR_SUMS(4, (Index i = 0; i < count; ++i), area, precision, earlier, first_own, first_other,
+                          second_own, second_other) {
         area += positives[i] * placement(negatives[i], greater(negatives_left - fp[i] - negatives[i], 0.0));
         precision += precision_term(positives[i], tp_start + tp[i] + positives[i], fp_start + fp[i] + negatives[i]);
         earlier += precision_term(positives[i], tp_start + tp[i], fp_start + fp[i]);

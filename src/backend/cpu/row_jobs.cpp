@@ -116,8 +116,7 @@ void add_pair_squares(const double* columns, Index rows, Weight* sums) {
   vectorised([=] {
     const double *const a = columns, *const b = columns + WriteInfluences::count * rows;
     double ranking = 0, error = 0, loss = 0, entropy = 0, of_a = 0, of_b = 0;
-    SCORESWEEP_SIMD(reduction(+ : ranking, error, loss, entropy, of_a, of_b))
-    for (Index row = 0; row < rows; ++row) {
+    SCORESWEEP_FOR_SUMS(4, (Index row = 0; row < rows; ++row), ranking, error, loss, entropy, of_a, of_b) {
       ranking += squared_gap(a, b, WriteInfluences::ranking * rows + row);
       error += squared_gap(a, b, WriteInfluences::error * rows + row);
       loss += squared_gap(a, b, WriteInfluences::loss * rows + row);

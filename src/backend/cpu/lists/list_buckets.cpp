@@ -103,7 +103,7 @@ class ListBuckets final : public Buckets<typename Form::WeightT> {
     key_ranges.read = [&](const KeyRange<WeightT>& key_range, int worker, TallyBlock<WeightT>& block) {
       const Bucket bucket = bucket_at(key_range.start);
       const bool paged = bucket.page(false) != nullptr || bucket.page(true) != nullptr;
-      const bool scans = block.areas_only && may_page && has_avx2();
+      const bool scans = block.areas_only && may_page && can_scan_pieces();
       const bool dense = paged || (counts() && key_range.size >= (Index{1} << shift_) / sparseness(scans));
       if (!paged && !(scans && dense) && block.areas_only &&
           bucket.size(true) <= std::min(key_range.size / StoreLayout::rareness, most_ranked))
