@@ -5,6 +5,7 @@
 
 #include "engine/mpi/collective.hpp"
 #include "engine/tally/step_tables.hpp"
+#include "platform/extended.hpp"
 #include "platform/interrupt.hpp"
 #include "platform/workers.hpp"
 #include "tasks/binary/equal_errors.hpp"
@@ -30,10 +31,11 @@ class AreaReducer {
     const bool of_recall = cap.goal == Goal::reach_recall;
     std::vector<Count> limits(totals.size());
     for (std::size_t replicate = 0; replicate < totals.size(); ++replicate) {
-      const long double share =
-          cap.limit * static_cast<long double>(of_recall ? totals[replicate].positives : totals[replicate].negatives);
+      const Extended share =
+          cap.limit * Extended(of_recall ? totals[replicate].positives : totals[replicate].negatives);
       // The limit is a decimal that was rounded, so a share that all but equals it meets it.
-      limits[replicate] = static_cast<Count>(of_recall ? std::ceil(share * (1 - 0x1p-52L)) : share * (1 + 0x1p-52L));
+      limits[replicate] =
+          static_cast<Count>(of_recall ? std::ceil((share * (1 - 0x1p-52)).value()) : (share * (1 + 0x1p-52)).value());
     }
     caps_.push_back({{processor_, std::move(limits)}, of_recall, std::vector<Count>(totals.size())});
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/extended.hpp"
 #include "schema/option.hpp"
 #include "scoresweep/error.hpp"
 #include "tasks/figures/uncertainty.hpp"
@@ -51,16 +52,17 @@ Rates rates_of(Number tp, Number fp, Number fn, Number tn, const RateOptions& op
   r.predicted_positive_rate = ratio(selected, all);
   r.lift = ratio(r.precision, r.prevalence);
 
-  // A long double has the range for a product of four sums, and 11 more bits for the determinant to lose.
-  const long double agreeing = exactly(tp) * exactly(tn), crossing = exactly(fp) * exactly(fn);
-  const auto determinant_over = [&](long double bottom) {
+  // An Extended has the range for a product of four sums, and 11 more bits for the determinant to lose.
+  const auto product = [](Number a, Number b) { return Extended(exactly(a)) * exactly(b); };
+  const Extended agreeing = product(tp, tn), crossing = product(fp, fn);
+  const auto determinant_over = [&](Extended bottom) {
     return bottom > 0 ? static_cast<double>((agreeing - crossing) / bottom) : undefined;
   };
-  const long double actual_margins = exactly(positives) * negatives, predicted_margins = exactly(selected) * rest;
+  const Extended actual_margins = product(positives, negatives), predicted_margins = product(selected, rest);
   r.informedness = determinant_over(actual_margins);
   r.markedness = determinant_over(predicted_margins);
-  r.mcc = determinant_over(std::sqrt(actual_margins * predicted_margins));
-  r.kappa = determinant_over((exactly(selected) * negatives + exactly(positives) * rest) / 2);
+  r.mcc = determinant_over(sqrt(actual_margins * predicted_margins));
+  r.kappa = determinant_over((product(selected, negatives) + product(positives, rest)) / 2);
   r.diagnostic_odds_ratio = agreeing == 0 && crossing == 0 ? undefined : static_cast<double>(agreeing / crossing);
 
   if (options.beta) {

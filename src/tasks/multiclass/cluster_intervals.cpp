@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/extended.hpp"
 #include "stats/inference.hpp"
 #include "tasks/multiclass/matrix_bootstrap.hpp"
 
@@ -13,14 +14,14 @@ namespace {
 
 /// Sums over the clusters that have any weight.
 struct ClusterSizes {
-  long double count = 0, sum = 0, squares = 0;
+  Extended count = 0, sum = 0, squares = 0;
 
-  void add(long double weight) {
+  void add(Extended weight) {
     if (weight > 0) *this = {count + 1, sum + weight, squares + weight * weight};
   }
   ClusterSizes operator-(const ClusterSizes& part) const {
     if (part.count == count) return {};
-    return {count - part.count, std::max(sum - part.sum, 0.0L), std::max(squares - part.squares, 0.0L)};
+    return {count - part.count, std::max(sum - part.sum, Extended()), std::max(squares - part.squares, Extended())};
   }
 };
 
@@ -38,7 +39,7 @@ class ClusteredShare {
 
   /// A cluster's weight among the rows that the share is of, and how much of that is wrong.
   void add(double weight, double wrong) {
-    const long double residual = wrong - (1 - share_) * weight;
+    const Extended residual = wrong - (1 - share_) * weight;
     scatter_ += residual * residual;
     sizes_.add(weight);
   }
@@ -79,7 +80,7 @@ class ClusteredShare {
   }
 
   double share_;
-  long double scatter_ = 0;
+  Extended scatter_ = 0;
   ClusterSizes sizes_;
 };
 
@@ -137,7 +138,7 @@ void set_cluster_intervals(MulticlassFigures& figures, IdMatrices& clusters, con
     accuracy.add(weight, wrong);
     if (options.bootstrap > 0) bootstrap.add(names[static_cast<std::int32_t>(id)], own);
   });
-  figures.cluster_count = static_cast<std::uint64_t>(all.count);
+  figures.cluster_count = static_cast<std::uint64_t>(all.count.value());
   figures.accuracy_ci = accuracy.normal(options.confidence);
   figures.accuracy_p_value = undefined;
   for (std::size_t place = 0; place < classes.size(); ++place)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/extended.hpp"
 #include "platform/machine.hpp"
 #include "schema/option.hpp"
 #include "stats/distributions.hpp"
@@ -19,9 +20,7 @@ namespace {
 
 constexpr std::size_t top_confusion_count = 20;
 
-double quotient(long double top, long double bottom) {
-  return bottom > 0 ? static_cast<double>(top / bottom) : undefined;
-}
+double quotient(Extended top, Extended bottom) { return bottom > 0 ? static_cast<double>(top / bottom) : undefined; }
 
 /// Returns the weight on the diagonal, and in all.
 template <class WeightT>
@@ -42,29 +41,30 @@ std::pair<WeightT, WeightT> set_class_tables(MulticlassFigures& figures, const s
 
 /// The disagreement expected by chance is found from the margins in one pass, not over all K x K cells.
 template <class WeightT>
-void set_weighted_kappas(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, long double all) {
+void set_weighted_kappas(MulticlassFigures& figures, const std::vector<Pair<WeightT>>& pairs, Extended all) {
   std::vector<WeightT> by_distance(figures.classes.size());
   for (const Pair<WeightT>& pair : pairs) by_distance[std::abs(pair.actual - pair.predicted)] += pair.weight;
-  long double linear = 0, quadratic = 0, distance = 0;
+  Extended linear = 0, quadratic = 0, distance = 0;
   for (const WeightT& weight : by_distance) {
-    const long double moment = exactly(number_of(weight)) * distance;
+    const Extended moment = distance * exactly(number_of(weight));
     linear += moment;
-    quadratic += moment * distance++;
+    quadratic += moment * distance;
+    distance += 1;
   }
   /// The weight of the classes passed, times their distance to the power of 0, 1 and 2.
   struct Moments {
-    long double weight = 0, first = 0, second = 0;
+    Extended weight = 0, first = 0, second = 0;
 
-    void step(long double added) {
+    void step(Extended added) {
       weight += added;
       second += 2 * first + weight;
       first += weight;
     }
   };
   Moments actual, predicted;
-  long double chance_linear = 0, chance_quadratic = 0;
+  Extended chance_linear = 0, chance_quadratic = 0;
   for (const ClassFigures& one : figures.per_class) {
-    const long double truths = exactly(one.tp) + exactly(one.fn), guesses = exactly(one.tp) + exactly(one.fp);
+    const Extended tp = exactly(one.tp), truths = tp + exactly(one.fn), guesses = tp + exactly(one.fp);
     chance_linear += truths * predicted.first + guesses * actual.first;
     chance_quadratic += truths * predicted.second + guesses * actual.second;
     actual.step(truths);
@@ -94,19 +94,19 @@ void set_from_cells(MulticlassReport& report, std::span<const ConfusionCell> cel
 
 /// Kappa and MCC as sums of each class's own determinant, which cancel less than the usual forms.
 void set_agreement(MulticlassFigures& figures) {
-  long double determinants = 0, chance = 0, actual_spread = 0, predicted_spread = 0, recalls = 0, supported = 0;
+  Extended determinants = 0, chance = 0, actual_spread = 0, predicted_spread = 0, recalls = 0, supported = 0;
   for (const ClassFigures& one : figures.per_class) {
-    const long double tp = exactly(one.tp), fp = exactly(one.fp), fn = exactly(one.fn), tn = exactly(one.tn);
+    const Extended tp = exactly(one.tp), fp = exactly(one.fp), fn = exactly(one.fn), tn = exactly(one.tn);
     determinants += tp * tn - fp * fn;
     chance += (tp + fn) * (fn + tn);
     actual_spread += (tp + fn) * (fp + tn);
     predicted_spread += (tp + fp) * (fn + tn);
     if (tp + fn == 0) continue;
     recalls += one.recall;
-    ++supported;
+    supported += 1;
   }
   figures.kappa = quotient(determinants, chance);
-  figures.mcc = quotient(determinants, std::sqrt(actual_spread * predicted_spread));
+  figures.mcc = quotient(determinants, sqrt(actual_spread * predicted_spread));
   figures.balanced_accuracy = quotient(recalls, supported);
 }
 
