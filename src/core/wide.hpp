@@ -47,13 +47,14 @@ SCORESWEEP_HOST_DEVICE inline Wide<limbs> operator+(Wide<limbs> a, Wide<limbs> b
   return sum;
 }
 
-/// The sign of a - b.
+/// The sign of a - b. Keep it going down: g++ 12 for aarch64 miscompiles a loop that goes up and keeps the last sign
+/// that is not 0, as one that keeps the least.
 template <int limbs>
 SCORESWEEP_HOST_DEVICE inline int compare(Wide<limbs> a, Wide<limbs> b) {
   int sign = 0;
   SCORESWEEP_UNROLL
-  for (int i = 0; i < limbs; ++i) {
-    if (a.limb[i] != b.limb[i]) sign = a.limb[i] > b.limb[i] ? 1 : -1;
+  for (int i = limbs - 1; i >= 0; --i) {
+    if (sign == 0 && a.limb[i] != b.limb[i]) sign = a.limb[i] > b.limb[i] ? 1 : -1;
   }
   return sign;
 }
