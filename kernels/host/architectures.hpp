@@ -33,4 +33,10 @@ inline KernelCode code_for(std::string_view architectures, int capability) {
   return best;
 }
 
+/// A driver runs the machine code of every toolkit of its major version, but compiles PTX only from those that are no
+/// newer than itself. Versions are as CUDA gives them: 12040 is 12.4.
+inline bool needs_newer_driver(KernelCode code, int driver, int toolkit) {
+  return code == KernelCode::ptx ? driver < toolkit : driver / 1000 < toolkit / 1000;
+}
+
 }  // namespace scoresweep::detail::gpu

@@ -15,12 +15,18 @@ struct GpuCount {
   bool broken = false;  ///< There is a driver, and it does not work for us.
 };
 
+/// 0 if there is none.
+int driver_version() {
+  int version = 0;
+  succeeded(cudaDriverGetVersion(&version));
+  return version;
+}
+
 GpuCount count_gpus() {
   int count = 0;  // with no driver, the runtime leaves it unset
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (succeeded(status) && count > 0) return {count};
-  int driver = 0;
-  succeeded(cudaDriverGetVersion(&driver));
+  const int driver = driver_version();
   if (driver == 0 || status == cudaErrorStubLibrary) return {0, "no NVIDIA driver is installed"};
   if (status == cudaSuccess || status == cudaErrorNoDevice) return {0, "no GPU is visible"};
   std::string reason = cudaGetErrorString(status);
@@ -45,11 +51,21 @@ std::string lacks_code(int index, cudaError_t status) {
                      cudaGetErrorString(status), capability / 10, capability % 10);
 }
 
+std::string cannot_compile(int index, int driver) {
+  return fmt::format(
+      "the driver supports CUDA {}.{}, and needs {}.{} to compile this build's kernels for the card; update the NVIDIA "
+      "driver, or build with CMAKE_CUDA_ARCHITECTURES={}",
+      driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, capability_of(index));
+}
+
 /// Why the GPU cannot be used, as far as can be told without a context. Empty if it can.
 std::string evident_problem(int index) {
   if (device_attribute(cudaDevAttrComputeMode, index) == cudaComputeModeProhibited)
     return "its compute mode is prohibited";
-  return code_on(index) == KernelCode::none ? lacks_code(index, cudaErrorNoKernelImageForDevice) : "";
+  const KernelCode code = code_on(index);
+  if (code == KernelCode::none) return lacks_code(index, cudaErrorNoKernelImageForDevice);
+  const int driver = driver_version();
+  return needs_newer_driver(code, driver, CUDART_VERSION) ? cannot_compile(index, driver) : "";
 }
 
 /// The same, from starting the GPU and loading a kernel.

@@ -14,9 +14,13 @@ thread_local int open_scopes = 0;
 /// Null if the driver lacks it. Linking the driver instead would stop the program from loading where there is none.
 template <class Function>
 Function driver_function(const char* name) {
-  constexpr unsigned version = 12000;
   void* function = nullptr;
+#if CUDART_VERSION >= 12050
+  constexpr unsigned version = 12000;
   succeeded(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableDefault, nullptr));
+#else  // 12.4 can ask only for its own version of a function, which for these three is the same
+  succeeded(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, nullptr));
+#endif
   return reinterpret_cast<Function>(function);
 }
 
