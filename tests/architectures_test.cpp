@@ -22,5 +22,15 @@ TEST(Architectures, FollowCudasRulesOfCompatibility) {
   EXPECT_EQ(code_for("", 90), unknown);
 }
 
+TEST(Architectures, OnlyPtxNeedsADriverAsNewAsTheToolkit) {
+  using enum KernelCode;
+  EXPECT_FALSE(needs_newer_driver(machine, 12000, 12040));
+  EXPECT_FALSE(needs_newer_driver(unknown, 12000, 12040));
+  EXPECT_TRUE(needs_newer_driver(machine, 11080, 12040));
+  EXPECT_TRUE(needs_newer_driver(ptx, 12020, 12040));
+  EXPECT_FALSE(needs_newer_driver(ptx, 12040, 12040));
+  EXPECT_FALSE(needs_newer_driver(ptx, 13000, 12040));
+}
+
 }  // namespace
 }  // namespace scoresweep::detail::gpu
