@@ -14,9 +14,10 @@ list(JOIN loaders " " loaders)
 if(SKBUILD) # a wheel's data folder is the prefix of the environment that it goes into
   set(part COMPONENT wheel)
   set(prefix ${SKBUILD_DATA_DIR}/)
-  set(bin ${SKBUILD_SCRIPTS_DIR})
+  set(bin ${prefix}bin) # not among the scripts, where auditwheel could not follow the program's search path
   set(manuals ${prefix}share/man)
   set(data ${prefix}share)
+  set(licences ${SKBUILD_METADATA_DIR}/licenses)
   set(origin /)
   set_target_properties(scoresweep_program ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
 else()
@@ -25,14 +26,21 @@ else()
   set(bin bin)
   set(manuals ${CMAKE_INSTALL_MANDIR})
   set(data ${CMAKE_INSTALL_DATADIR})
+  set(licences ${data}/licenses/scoresweep)
   set(origin ${SCORESWEEP_BUNDLE_FROM})
   set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+set(cxx_runtime "/lib(stdc..|gcc_s)[.]")
+set(left_behind ^$)
+if(SCORESWEEP_MANYLINUX)
+  set(left_behind ${cxx_runtime})
 endif()
 
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallSteps.cmake ${part})
 set_target_properties(scoresweep_program PROPERTIES INSTALL_RPATH $ORIGIN/../libexec/scoresweep)
 install(TARGETS scoresweep_program RUNTIME DESTINATION ${bin} ${part})
-install(CODE "scoresweep_bundle(\"${prefix}libexec/scoresweep\" \"${origin}\" ^$ ${loaders})" ${part})
+install(CODE "scoresweep_bundle(\"${prefix}libexec/scoresweep\" \"${origin}\" \"${left_behind}\" ${loaders})" ${part})
 if(TARGET scoresweep_mpi)
   set_target_properties(scoresweep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS scoresweep_mpi LIBRARY DESTINATION ${prefix}libexec/scoresweep ${part})
@@ -41,6 +49,10 @@ if(modules)
   install(TARGETS ${modules} LIBRARY DESTINATION ${prefix}libexec/scoresweep ${part})
 endif()
 if(NOT SKBUILD)
+  # The library's folder has the CUDA runtime, which a node without the toolkit has nowhere else.
+  set(runtime ${CMAKE_INSTALL_LIBDIR}/scoresweep/runtime)
+  file(RELATIVE_PATH to_runtime ${CMAKE_INSTALL_PREFIX}/bin ${CMAKE_INSTALL_FULL_LIBDIR}/scoresweep/runtime)
+  set_property(TARGET scoresweep_program APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_runtime})
   # To change a search path as it installs, CMake pads it with empty entries, which stand for the current folder. So
   # these are linked with the installed path and the bundled libraries' folders, and installing takes those out.
   foreach(target scoresweep_program scoresweep_mpi ${modules})
@@ -70,12 +82,20 @@ if(SKBUILD)
   # C++ library already.
   set_target_properties(scoresweep_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS scoresweep_python LIBRARY DESTINATION scoresweep ${part})
-  install(CODE "scoresweep_bundle(scoresweep/lib / \"/lib(stdc..|gcc_s)[.]\" \"$<TARGET_FILE:scoresweep_python>\")" ${part})
+  install(CODE "scoresweep_bundle(scoresweep/lib / \"${cxx_runtime}\" \"$<TARGET_FILE:scoresweep_python>\")" ${part})
   find_program(SCORESWEEP_PATCHELF patchelf REQUIRED)
   install(CODE "scoresweep_rename_bundled(scoresweep/lib \"${SCORESWEEP_PATCHELF}\" scoresweep/*.so)" ${part})
   # Python loads the format modules too.
   install(CODE "scoresweep_rename_bundled(\"${prefix}libexec/scoresweep\" \"${SCORESWEEP_PATCHELF}\" \"${bin}/scoresweep\"
                 \"${prefix}libexec/scoresweep/libscoresweep_*.so\")" ${part})
+  if(SCORESWEEP_MANYLINUX)
+    find_library(SCORESWEEP_LIBGCC libgcc_s.so.1 REQUIRED)
+    foreach(folder scoresweep/lib ${prefix}libexec/scoresweep)
+      install(CODE "scoresweep_give_highway_libgcc(\"${folder}\" \"${SCORESWEEP_PATCHELF}\" \"${SCORESWEEP_LIBGCC}\")"
+              ${part})
+    endforeach()
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
   return()
 endif()
 
@@ -91,7 +111,6 @@ set_target_properties(scoresweep_archive PROPERTIES OUTPUT_NAME scoresweep LINKE
 install(TARGETS scoresweep_archive ARCHIVE)
 install(DIRECTORY include/scoresweep TYPE INCLUDE)
 
-set(runtime ${CMAKE_INSTALL_LIBDIR}/scoresweep/runtime)
 set(runtime_names)
 foreach(library hwy::hwy_contrib hwy::hwy fmt::fmt scoresweep_utf8proc ${SCORESWEEP_CUDA_RUNTIME})
   get_target_property(path ${library} LOCATION)
@@ -99,8 +118,11 @@ foreach(library hwy::hwy_contrib hwy::hwy fmt::fmt scoresweep_utf8proc ${SCORESW
   cmake_path(GET path FILENAME name)
   string(REGEX REPLACE "([.]so[.][0-9]+).*" "\\1" name ${name}) # the name that it is loaded by
   install(FILES ${path} DESTINATION ${runtime} RENAME ${name})
+  install(CODE "list(APPEND scoresweep_bundled \"${name}=${path}\")")
   list(APPEND runtime_names ${name})
 endforeach()
+install(FILES LICENSE DESTINATION ${licences})
+include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/scoresweep)
 configure_package_config_file(cmake/scoresweepConfig.cmake.in package/scoresweepConfig.cmake INSTALL_DESTINATION ${package}

@@ -1,5 +1,9 @@
 # Functions that run at install time. Folders are relative to the prefix, or absolute.
 
+set(scoresweep_bundled) # NAME=PATH for each library that has been copied, and where from
+
+cmake_policy(VERSION 3.25)
+
 function(scoresweep_make_folder folder result)
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
   set(${result} "${folder}" PARENT_SCOPE)
@@ -11,6 +15,7 @@ endfunction()
 function(scoresweep_bundle folder origin except)
   set(system "/(ld-linux[^/]*|lib(c|m|dl|rt|util|resolv|pthread|cuda)[.-]so[^/]*)$|^(/usr)?/lib.*/lib(stdc..|gcc_s)[.]")
   scoresweep_make_folder("${folder}" folder)
+  set(copied)
   foreach(binary IN LISTS ARGN)
     execute_process(COMMAND ldd "${binary}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
     if(listing MATCHES "([^\t ]+) => not found")
@@ -22,14 +27,16 @@ function(scoresweep_bundle folder origin except)
     foreach(path IN LISTS paths)
       cmake_path(IS_PREFIX origin "${path}" NORMALIZE wanted)
       cmake_path(GET path FILENAME name)
-      if(wanted)
+      if(wanted AND NOT name IN_LIST copied)
         file(REAL_PATH "${path}" path)
         file(COPY_FILE "${path}" "$ENV{DESTDIR}${folder}/${name}" ONLY_IF_DIFFERENT)
+        list(APPEND copied ${name})
+        list(APPEND scoresweep_bundled "${name}=${path}")
         list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${folder}/${name}")
       endif()
     endforeach()
   endforeach()
-  list(REMOVE_DUPLICATES CMAKE_INSTALL_MANIFEST_FILES)
+  set(scoresweep_bundled "${scoresweep_bundled}" PARENT_SCOPE)
   set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()
 
@@ -74,6 +81,29 @@ function(scoresweep_rename_bundled folder patchelf)
   if(renames)
     execute_process(COMMAND "${patchelf}" ${renames} ${binaries} COMMAND_ERROR_IS_FATAL ANY)
   endif()
+endfunction()
+
+# conda-forge's Highway converts half floats with a function that an old libgcc_s lacks. It alone gets a newer copy, which
+# comes after the system's in the search for symbols: a process must unwind with just one.
+function(scoresweep_give_highway_libgcc folder patchelf libgcc)
+  scoresweep_make_folder("${folder}" folder)
+  set(own libscoresweep-gcc_s.so.1)
+  file(COPY_FILE "${libgcc}" "$ENV{DESTDIR}${folder}/${own}")
+  file(GLOB highway "$ENV{DESTDIR}${folder}/libscoresweep-hwy.*")
+  execute_process(COMMAND "${patchelf}" --set-soname ${own} "$ENV{DESTDIR}${folder}/${own}" COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND "${patchelf}" --replace-needed libgcc_s.so.1 ${own} "${highway}" COMMAND_ERROR_IS_FATAL ANY)
+  set(scoresweep_bundled ${scoresweep_bundled} "libgcc_s.so.1=${libgcc}" PARENT_SCOPE)
+endfunction()
+
+# Copies to `folder` the licences of the libraries that have been bundled, and of the NAME=PATH pairs that follow.
+function(scoresweep_write_licences folder script)
+  scoresweep_make_folder("${folder}" folder)
+  message(STATUS "Installing: $ENV{DESTDIR}${folder}/third-party")
+  execute_process(COMMAND bash "${script}" "$ENV{DESTDIR}${folder}/third-party" ${ARGN} ${scoresweep_bundled}
+                  COMMAND_ERROR_IS_FATAL ANY)
+  file(GLOB_RECURSE written RELATIVE "$ENV{DESTDIR}${folder}" "$ENV{DESTDIR}${folder}/third-party/*")
+  list(TRANSFORM written PREPEND "${folder}/")
+  set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} ${written} PARENT_SCOPE)
 endfunction()
 
 function(scoresweep_write_manual folder script program)

@@ -12,6 +12,12 @@ if(NOT SCORESWEEP_GIVEN_HIGHWAY)
   endif()
 endif()
 
+# Old systems have too old a C++ library for C++20, so each binary has a private copy of what it calls.
+option(SCORESWEEP_MANYLINUX "Build a wheel for old systems; scripts/make-wheel.sh sets it" OFF)
+if(SCORESWEEP_MANYLINUX)
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--as-needed)
+endif()
+
 # pyarrow is to be had wherever pip works.
 include(${CMAKE_CURRENT_LIST_DIR}/Pyarrow.cmake)
 if(pyarrow_found)

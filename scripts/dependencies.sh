@@ -46,16 +46,24 @@ conda_install() {
   rmdir "${spec%/*}"
 }
 
+# conda_environment PREFIX PACKAGE...: makes an environment of those from conda-forge, unless it was made of just those.
+conda_environment() {
+  local tool wanted
+  wanted=$(printf '%s\n' "${@:2}")
+  [[ $(cat "$1/made-from.txt" 2>/dev/null) != "$wanted" ]] || return 0
+  if ! tool=$(SCORESWEEP_DEPS='' conda_tool); then
+    echo "${1##*/} comes from conda-forge: install micromamba, mamba or conda." >&2
+    return 1
+  fi
+  rm -rf "$1"
+  "$tool" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2 || return
+  echo "$wanted" >"$1/made-from.txt"
+}
+
 # conda_program PROGRAM PACKAGE...: prints the path of a development tool, having installed it in build-tools if need be.
 conda_program() {
-  local tool prefix=$PWD/build-tools/$1
-  if [[ ! -x $prefix/bin/$1 ]]; then
-    if ! tool=$(SCORESWEEP_DEPS='' conda_tool); then
-      echo "$1 comes from conda-forge: install micromamba, mamba or conda." >&2
-      return 1
-    fi
-    "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >&2 || return
-  fi
+  local prefix=$PWD/build-tools/$1
+  [[ -x $prefix/bin/$1 ]] || conda_environment "$prefix" "${@:2}" || return
   echo "$prefix/bin/$1"
 }
 
