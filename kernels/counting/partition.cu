@@ -172,7 +172,7 @@ __global__ void __launch_bounds__(most_block_threads, 1) partition_kernel(Partit
   using Reader = RowReader<std::uint32_t, Reading::again>;
   Reader reader(job.source, blockIdx.x, blockDim.x * thread_rows, nullptr);
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1200
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 750 || __CUDA_ARCH__ >= 1200)
   constexpr unsigned quads_in_flight = 2;  // four spill there
 #else
   constexpr unsigned quads_in_flight = 4;
