@@ -12,6 +12,15 @@ if(NOT SCORESWEEP_GIVEN_HIGHWAY)
   endif()
 endif()
 
+# An old system's C++ library lacks parts of C++20. So the link takes what it can from that library, and only the rest from
+# the compiler's archive, as Red Hat's toolsets do. A whole private copy would not serve: fmt and Arrow load the system's,
+# and a locale or a stream that passes between two copies is freed wrongly.
+set(SCORESWEEP_OLD_LIBSTDCXX "" CACHE FILEPATH "The oldest libstdc++.so that the wheel must run on; scripts/make-wheel.sh sets it")
+if(SCORESWEEP_OLD_LIBSTDCXX)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " \"${SCORESWEEP_OLD_LIBSTDCXX}\"")
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--as-needed)
+endif()
+
 # pyarrow is to be had wherever pip works.
 include(${CMAKE_CURRENT_LIST_DIR}/Pyarrow.cmake)
 if(pyarrow_found)
