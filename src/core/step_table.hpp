@@ -65,7 +65,6 @@ struct StepTable {
     const Slot slot = slots[cell.slot];
     return slot.rank + count_ones(slot.marks & ((1U << cell.bit) - 1));
   }
-  std::uint32_t is_marked(Cell cell) const { return slots[cell.slot].marks >> cell.bit & 1; }
   /// The steps before a key, if they are known to be more than `rank`.
   SCORESWEEP_HOST_DEVICE std::uint32_t rank_after(std::uint32_t rank, Key key, Cell cell) const {
     const auto precedes = [&](Index step) { return steps[step].key < key; };

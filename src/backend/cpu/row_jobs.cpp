@@ -28,28 +28,58 @@ void run_span(const Job& shared, Index begin, Index end, Channel... channel) {
   });
 }
 
-/// A look-up misses the cache twice, one miss after the other. So each stage runs some rows ahead of the next, and
-/// fetches what that will read.
+constexpr Index looked_up_rows = 2048;
+
+/// For tables that fit the cache.
 template <LooksUp Job>
 void run_span(const Job& shared, Index begin, Index end) {
-  constexpr Index stretch = 2048, lead = 64;
-  std::array<Key, stretch> keys;
-  std::array<StepTable::Cell, stretch> cells;
-  std::array<std::uint32_t, stretch> ranks;
+  std::array<Key, looked_up_rows> keys;
   for (; shared.table.size == 0 && begin < end; ++begin) shared(begin, StepTable::nowhere);
   for (Index count = 0; begin < end; begin += count) {
-    count = lesser(stretch, end - begin);
+    count = lesser(looked_up_rows, end - begin);
     read_keys(shared.scores, shared.codec, begin, count, keys.data());
     vectorised([&, begin, count, job = shared] {
-      for (Index i = 0; i < count; ++i) cells[i] = job.table.cell_of(keys[i]);
-      for (Index i = -2 * lead; i < count; ++i) {
-        if (i + 2 * lead < count) __builtin_prefetch(&job.table.slots[cells[i + 2 * lead].slot]);
-        if (const Index next = i + lead; next >= 0 && next < count) {
-          const PositiveStep* const step = &job.table.steps[ranks[next] = job.table.least_rank(cells[next])];
-          __builtin_prefetch(step);
-          __builtin_prefetch(step + job.table.is_marked(cells[next]));
-        }
-        if (i >= 0) job(begin + i, job.table.bucket_of(keys[i], job.codes[begin + i], cells[i], ranks[i]));
+      for (Index i = 0; i < count; ++i) job(begin + i, job.table.bucket_of(keys[i], job.codes[begin + i]));
+    });
+  }
+}
+
+/// A look-up misses the cache twice, for its slot and then for its step. Each has a loop without branches, which
+/// fetches some rows ahead. They place every row as a negative that ties with no step, and a last loop mends the
+/// others.
+void run_span(const WritePlacements& shared, Index begin, Index end) {
+  constexpr Index lead = 64, mending_lead = 16;
+  std::array<Key, looked_up_rows> keys;
+  std::array<StepTable::Cell, looked_up_rows + lead> cells;
+  std::array<std::uint32_t, looked_up_rows + lead> ranks, others;
+  for (; shared.table.size == 0 && begin < end; ++begin) shared(begin, StepTable::nowhere);
+  for (Index count = 0; begin < end; begin += count) {
+    count = lesser(looked_up_rows, end - begin);
+    read_keys(shared.scores, shared.codec, begin, count, keys.data());
+    vectorised([&, begin, count, job = shared] {
+      const StepTable& table = job.table;
+      for (Index i = 0; i < count; ++i) cells[i] = table.cell_of(keys[i]);
+      std::fill_n(&cells[count], lead, cells[0]);
+      for (Index i = 0; i < lead; ++i) __builtin_prefetch(&table.slots[cells[i].slot]);
+      for (Index i = 0; i < count; ++i) {
+        __builtin_prefetch(&table.slots[cells[i + lead].slot]);
+        ranks[i] = table.least_rank(cells[i]);
+      }
+      std::fill_n(&ranks[count], lead, ranks[0]);
+      for (Index i = 0; i < lead; ++i) __builtin_prefetch(&table.steps[ranks[i]]);
+      Index found = 0;
+      for (Index i = 0; i < count; ++i) {
+        __builtin_prefetch(&table.steps[ranks[i + lead]]);
+        const PositiveStep& next = table.steps[ranks[i]];
+        job.placements[begin + i] = 2 * next.positives_above;
+        others[found] = static_cast<std::uint32_t>(i);
+        found += Index{next.key <= keys[i]} | Index{job.codes[begin + i] != 0};
+      }
+      std::fill_n(&others[found], mending_lead, 0);
+      for (Index other = 0; other < found; ++other) {
+        __builtin_prefetch(&table.steps[ranks[others[other + mending_lead]]] + 1);
+        const Index i = others[other];
+        job(begin + i, table.bucket_of(keys[i], job.codes[begin + i], cells[i], ranks[i]));
       }
     });
   }
