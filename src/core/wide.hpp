@@ -47,15 +47,20 @@ SCORESWEEP_HOST_DEVICE inline Wide<limbs> operator+(Wide<limbs> a, Wide<limbs> b
   return sum;
 }
 
-/// The sign of a - b. Keep it going down: g++ 12 for aarch64 miscompiles a loop that goes up and keeps the last sign
-/// that is not 0, as one that keeps the least.
+/// The sign of a - b.
 template <int limbs>
 SCORESWEEP_HOST_DEVICE inline int compare(Wide<limbs> a, Wide<limbs> b) {
   int sign = 0;
+#ifdef __CUDA_ARCH__  // going up takes fewer registers
   SCORESWEEP_UNROLL
+  for (int i = 0; i < limbs; ++i) {
+    if (a.limb[i] != b.limb[i]) sign = a.limb[i] > b.limb[i] ? 1 : -1;
+  }
+#else  // g++ 12 for aarch64 miscompiles that loop: it keeps the least sign, not the last
   for (int i = limbs - 1; i >= 0; --i) {
     if (sign == 0 && a.limb[i] != b.limb[i]) sign = a.limb[i] > b.limb[i] ? 1 : -1;
   }
+#endif
   return sign;
 }
 
