@@ -44,6 +44,9 @@ function(scoresweep_module name)
   file(GLOB sources CONFIGURE_DEPENDS io/*/module/${name}*.cpp)
   scoresweep_unite(sources ${target})
   add_library(${target} MODULE ${sources})
+  if(SCORESWEEP_HAS_CUDA) # a module only reads and writes files, so it need not have its own copy of the kernels
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:scoresweep_no_kernels>)
+  endif()
   target_link_libraries(${target} PRIVATE scoresweep_settings scoresweep_io fmt::fmt ${ARGN})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET hidden
                         INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)

@@ -13,6 +13,8 @@ if(SCORESWEEP_HAS_CUDA)
   # Local memory is slow, and nvcc 13.0 has given two live locals one slot of it. SCORESWEEP_WERROR makes these errors.
   target_compile_options(scoresweep_kernels PRIVATE
                          "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
+  scoresweep_layer(scoresweep_no_kernels absent.cpp tuning.cpp) # for the formats' modules
+  target_include_directories(scoresweep_no_kernels PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 else()
   scoresweep_layer(scoresweep_kernels absent.cpp tuning.cpp)
 endif()
