@@ -33,7 +33,7 @@ endif()
 
 set(cxx_runtime "/lib(stdc..|gcc_s)[.]")
 set(left_behind ^$)
-if(SCORESWEEP_MANYLINUX)
+if(SCORESWEEP_OLD_LIBSTDCXX)
   set(left_behind ${cxx_runtime})
 endif()
 
@@ -83,18 +83,17 @@ if(SKBUILD)
   set_target_properties(scoresweep_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS scoresweep_python LIBRARY DESTINATION scoresweep ${part})
   install(CODE "scoresweep_bundle(scoresweep/lib / \"${cxx_runtime}\" \"$<TARGET_FILE:scoresweep_python>\")" ${part})
+  # conda's compilers add their own prefix to each search path.
+  install(CODE "scoresweep_forget_folders(scoresweep $<TARGET_FILE_NAME:scoresweep_python> /)" ${part})
+  install(CODE "scoresweep_forget_folders(\"${bin}\" scoresweep /)" ${part})
+  foreach(module IN LISTS modules)
+    install(CODE "scoresweep_forget_folders(\"${prefix}libexec/scoresweep\" lib${module}.so /)" ${part})
+  endforeach()
   find_program(SCORESWEEP_PATCHELF patchelf REQUIRED)
   install(CODE "scoresweep_rename_bundled(scoresweep/lib \"${SCORESWEEP_PATCHELF}\" scoresweep/*.so)" ${part})
   # Python loads the format modules too.
   install(CODE "scoresweep_rename_bundled(\"${prefix}libexec/scoresweep\" \"${SCORESWEEP_PATCHELF}\" \"${bin}/scoresweep\"
                 \"${prefix}libexec/scoresweep/libscoresweep_*.so\")" ${part})
-  if(SCORESWEEP_MANYLINUX)
-    find_library(SCORESWEEP_LIBGCC libgcc_s.so.1 REQUIRED)
-    foreach(folder scoresweep/lib ${prefix}libexec/scoresweep)
-      install(CODE "scoresweep_give_highway_libgcc(\"${folder}\" \"${SCORESWEEP_PATCHELF}\" \"${SCORESWEEP_LIBGCC}\")"
-              ${part})
-    endforeach()
-  endif()
   include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
   return()
 endif()

@@ -83,18 +83,6 @@ function(scoresweep_rename_bundled folder patchelf)
   endif()
 endfunction()
 
-# conda-forge's Highway converts half floats with a function that an old libgcc_s lacks. It alone gets a newer copy, which
-# comes after the system's in the search for symbols: a process must unwind with just one.
-function(scoresweep_give_highway_libgcc folder patchelf libgcc)
-  scoresweep_make_folder("${folder}" folder)
-  set(own libscoresweep-gcc_s.so.1)
-  file(COPY_FILE "${libgcc}" "$ENV{DESTDIR}${folder}/${own}")
-  file(GLOB highway "$ENV{DESTDIR}${folder}/libscoresweep-hwy.*")
-  execute_process(COMMAND "${patchelf}" --set-soname ${own} "$ENV{DESTDIR}${folder}/${own}" COMMAND_ERROR_IS_FATAL ANY)
-  execute_process(COMMAND "${patchelf}" --replace-needed libgcc_s.so.1 ${own} "${highway}" COMMAND_ERROR_IS_FATAL ANY)
-  set(scoresweep_bundled ${scoresweep_bundled} "libgcc_s.so.1=${libgcc}" PARENT_SCOPE)
-endfunction()
-
 # Copies to `folder` the licences of the libraries that have been bundled, and of the NAME=PATH pairs that follow.
 function(scoresweep_write_licences folder script)
   scoresweep_make_folder("${folder}" folder)

@@ -29,7 +29,7 @@ if(SKBUILD)
   list(APPEND compiled_in "nanobind=${nanobind}/include/nanobind/nanobind.h")
   list(APPEND compiled_in "robin_map=${nanobind}/ext/robin_map/include/tsl/robin_map.h")
 endif()
-if(SCORESWEEP_MANYLINUX)
+if(SCORESWEEP_OLD_LIBSTDCXX)
   find_library(SCORESWEEP_LIBSTDCXX libstdc++.so.6 REQUIRED)
   find_library(SCORESWEEP_LIBAEC aec REQUIRED) # h5py's wheel has this library, but not its notice
   list(APPEND compiled_in "libstdc++=${SCORESWEEP_LIBSTDCXX}" "libaec=${SCORESWEEP_LIBAEC}")

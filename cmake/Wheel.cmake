@@ -12,9 +12,12 @@ if(NOT SCORESWEEP_GIVEN_HIGHWAY)
   endif()
 endif()
 
-# Old systems have too old a C++ library for C++20, so each binary has a private copy of what it calls.
-option(SCORESWEEP_MANYLINUX "Build a wheel for old systems; scripts/make-wheel.sh sets it" OFF)
-if(SCORESWEEP_MANYLINUX)
+# An old system's C++ library lacks parts of C++20. So the link takes what it can from that library, and only the rest from
+# the compiler's archive, as Red Hat's toolsets do. A whole private copy would not serve: fmt and Arrow load the system's,
+# and a locale or a stream that passes between two copies is freed wrongly.
+set(SCORESWEEP_OLD_LIBSTDCXX "" CACHE FILEPATH "The oldest libstdc++.so that the wheel must run on; scripts/make-wheel.sh sets it")
+if(SCORESWEEP_OLD_LIBSTDCXX)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " \"${SCORESWEEP_OLD_LIBSTDCXX}\"")
   add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--as-needed)
 endif()
 

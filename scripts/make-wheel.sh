@@ -10,6 +10,7 @@ source scripts/manylinux.sh
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 use_manylinux_toolchain "$@"
+python scripts/loosen_highway.py "$CMAKE_PREFIX_PATH/lib/libhwy.so"
 
 # conda-forge's HDF5 loads Amazon's SDK, and h5py's does not. It has no headers, so conda-forge's must be of its ABI.
 hdf5=$(echo "$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')"/h5py.libs/libhdf5-*)
@@ -20,8 +21,8 @@ if [[ ! -e $CMAKE_PREFIX_PATH/lib/libhdf5.so.${abi%%.*} ]]; then
 fi
 
 # The MPI module has to be built for the site's own MPI.
-options=(-DSCORESWEEP_MPI=OFF "-DSCORESWEEP_HDF5_LIBRARY=$hdf5")
-options+=(-DSCORESWEEP_{MANYLINUX,CUDA,ARROW,HDF5,IMAGES,ZIP,ZLIB,ZSTD}"=ON")
+options=(-DSCORESWEEP_MPI=OFF "-DSCORESWEEP_HDF5_LIBRARY=$hdf5" "-DSCORESWEEP_OLD_LIBSTDCXX=$old_runtime/libstdc++.so.6")
+options+=(-DSCORESWEEP_{CUDA,ARROW,HDF5,IMAGES,ZIP,ZLIB,ZSTD}"=ON")
 rm -f build-manylinux/CMakeCache.txt
 CMAKE_ARGS="${options[*]} ${CMAKE_ARGS:-}" python -m pip wheel --verbose --no-deps --no-build-isolation \
   --config-settings build-dir=build-manylinux --wheel-dir "$work/built" . >&2
