@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "backend/cpu/key_arrays.hpp"
@@ -50,7 +51,7 @@ void run_span(const Job& shared, Index begin, Index end) {
 void run_span(const WritePlacements& shared, Index begin, Index end) {
   constexpr Index lead = 64, mending_lead = 16;
   std::array<Key, looked_up_rows> keys;
-  std::array<StepTable::Cell, looked_up_rows + lead> cells;
+  std::array<StepTable::Cell, looked_up_rows> cells;
   std::array<std::uint32_t, looked_up_rows + lead> ranks, others;
   for (; shared.table.size == 0 && begin < end; ++begin) shared(begin, StepTable::nowhere);
   for (Index count = 0; begin < end; begin += count) {
@@ -58,12 +59,9 @@ void run_span(const WritePlacements& shared, Index begin, Index end) {
     read_keys(shared.scores, shared.codec, begin, count, keys.data());
     vectorised([&, begin, count, job = shared] {
       const StepTable& table = job.table;
-      for (Index i = 0; i < count; ++i) cells[i] = table.cell_of(keys[i]);
-      std::fill_n(&cells[count], lead, cells[0]);
-      for (Index i = 0; i < lead; ++i) __builtin_prefetch(&table.slots[cells[i].slot]);
-      for (Index i = 0; i < count; ++i) {
-        __builtin_prefetch(&table.slots[cells[i + lead].slot]);
-        ranks[i] = table.least_rank(cells[i]);
+      for (Index i = -lead; i < count; ++i) {
+        if (i + lead < count) __builtin_prefetch(&table.slots[(cells[i + lead] = table.cell_of(keys[i + lead])).slot]);
+        if (i >= 0) ranks[i] = table.least_rank(cells[i]);
       }
       std::fill_n(&ranks[count], lead, ranks[0]);
       for (Index i = 0; i < lead; ++i) __builtin_prefetch(&table.steps[ranks[i]]);
@@ -83,6 +81,24 @@ void run_span(const WritePlacements& shared, Index begin, Index end) {
       }
     });
   }
+}
+
+/// Counts each slot's steps and sums those counts, where a step's own job would branch on how far the next slot is.
+void run_span(const WriteSlots& shared, Index begin, Index end) {
+  const WriteSlots job = shared;
+  const std::uint32_t first = begin == 0 ? 0 : job.cell_at(begin - 1).slot + 1, stop = job.cell_at(end - 1).slot + 1;
+  if (first >= stop) return;
+  const std::span slots(job.table.slots + first, job.table.slots + stop);
+  std::ranges::fill(slots, StepTable::Slot{});
+  while (job.cell_at(begin).slot < first) ++begin;
+  for (Index step = begin; step < job.table.size; ++step) {
+    const StepTable::Cell cell = job.cell_at(step);
+    if (cell.slot >= stop) break;
+    job.table.slots[cell.slot].marks |= 1U << cell.bit;
+    ++job.table.slots[cell.slot].rank;
+  }
+  auto rank = static_cast<std::uint32_t>(begin);
+  for (StepTable::Slot& slot : slots) rank += std::exchange(slot.rank, rank);
 }
 
 /// A loop for each figure, since only such simple ones are vectorised.
