@@ -7,12 +7,13 @@ scripts/on-loopback.sh python -m benchmarks.spark [--rows 10000000 100000000]
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import pickle
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -46,7 +47,15 @@ def contenders(table: Any) -> dict[str, Callable[[], float]]:
         evaluator = BinaryClassificationEvaluator(rawPredictionCol="a", labelCol="y", numBins=bins)
         return float(evaluator.evaluate(table.select("y", table.a.cast("double"))))  # it takes no float32
 
+    def hand_over() -> float:
+        def drop(batches: Iterable[Any]) -> list[Any]:
+            return [batch for batch in batches if batch is None]
+
+        table.select("y", "a").mapInArrow(drop, "y int").collect()
+        return math.nan
+
     return {
+        "Spark handing the rows to Python, and no more": hand_over,
         "`scoresweep.binary`, the whole report": lambda: scoresweep.binary("y", "a", data=table).roc_auc,
         "`scoresweep.compare`, two models": lambda: scoresweep.compare("y", ["a", "b"], data=table).models[0].roc_auc,
         "Spark's AUC, in its default 1,000 bins": lambda: of_spark(1000),
@@ -73,6 +82,7 @@ def measure(contender: Callable[[], float]) -> tuple[float, float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, nargs="+", default=[10**7, 10**8])
+    parser.add_argument("--only", default="", metavar="WORD", help="time only the jobs with this in their names")
     parser.add_argument("--memory", default="12g", help="for Spark's one process")
     arguments = parser.parse_args()
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
@@ -87,10 +97,13 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 exact = write_table(Path(folder), rows)
                 for name, contender in contenders(spark.read.parquet(folder)).items():
+                    if arguments.only not in name:
+                        continue
                     auc, seconds, size = measure(contender)
                     if rows in arguments.rows:  # the first run warms the Java machine and starts Python's workers
+                        error = "" if math.isnan(auc) else f"{abs(auc - exact):.0e}"
                         sent = f"{size / 1e6:.1f}" if size else ""
-                        print(f"| {rows:.0e} | {name} | {seconds:.1f} | {abs(auc - exact):.0e} | {sent} |", flush=True)
+                        print(f"| {rows:.0e} | {name} | {seconds:.1f} | {error} | {sent} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -271,9 +271,9 @@ class ListBuckets final : public Buckets<typename Form::WeightT> {
   }
   bool staged() const { return by_key_ && chunk_bytes_ >= least_staged_chunk_bytes; }
   bool counts() const { return may_count && by_key_ && shift_ <= counted_bits; }
-  /// A list with fewer rows than one in this many slots is quicker to sort. A table that is only `scanned` for its
-  /// positives costs least.
-  static int sparseness(bool scanned) { return scanned ? 64 : !Form::valued && has_avx512() ? 32 : 8; }
+  /// A list with fewer rows than one in this many slots is quicker to sort. A table costs less if it is only `scanned`
+  /// for its positives, or is packed with AVX-512.
+  static int sparseness(bool scanned) { return scanned || (!Form::valued && has_avx512()) ? 32 : 8; }
   Key stored_mask() const { return by_key_ ? (Key{1} << shift_) - 1 : ~Key{0}; }
 
   StagedLists<Entry>& of_thread(int worker) {
