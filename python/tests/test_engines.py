@@ -6,7 +6,6 @@ import pickle
 
 import numpy as np
 import pytest
-from conftest import require_gpus
 from engine_clusters import ENGINES, Dask
 from support import auc_by_pairs, figures
 
@@ -193,6 +192,12 @@ def test_a_table_that_changes_between_the_rounds(engine, files, options):
         compare("click", MODELS, data=engine.with_column(engine.read(files), "b", shuffled), **options)
 
 
+def test_rows_may_change_their_order_between_the_rounds(threads, files, rows):
+    table = threads.read(files)
+    shuffling = table.map_partitions(lambda part: part.sample(frac=1), meta=table._meta)
+    assert figures(CALLS["compare"](shuffling)) == figures(CALLS["compare"](rows))
+
+
 def test_a_task_that_is_retried_counts_once(engine, files, rows, tmp_path):
     if not engine.retries:
         pytest.skip("this scheduler tries no task again")
@@ -228,7 +233,7 @@ def test_the_rows_of_a_comparison_stay_where_they_are(threads, tmp_path, monkeyp
 def test_a_task_keeps_to_its_grant():
     threads, budget, least = scoresweep._native.default_resources()
     assert Grant(2, 1 << 30).resources({}) == {"threads": 2, "memory": 1 << 30, "backend": "cpu"}
-    assert Grant(1, 1 << 30, [3]).resources({}) == {"threads": 1, "memory": 1 << 30, "devices": [3]}
+    assert Grant(1, 1 << 30, [3]).resources({"backend": "cuda"})["devices"] == [3]
     assert Grant(1, 1, [3]).resources({"backend": "cpu"}) == {"threads": 1, "memory": least, "backend": "cpu"}
     assert Grant().resources({})["memory"] == pytest.approx(budget / threads, rel=0.2)
     assert Grant(2, 1 << 30).resources({"memory": "64M", "threads": 4})["memory"] == "64M"
@@ -240,10 +245,10 @@ def test_the_engine_s_grant_reaches_the_task(engine, files):
     assert {(grant.threads, len(grant.gpus)) for grant in sum(grants, [])} == {(1, 0)}
 
 
-def test_a_cuda_grant_is_used(threads, files, monkeypatch):
-    require_gpus()
+def test_a_granted_gpu_is_used_if_cuda_can_use_it(threads, files, monkeypatch):
     monkeypatch.setattr(_engines._dask, "_grant", lambda: Grant(1, None, [0]))
-    assert binary("click", "a", data=threads.read(files)).run.backend == "cuda"
+    expected = "cuda" if scoresweep.devices()[1].usable else "cpu"
+    assert binary("click", "a", data=threads.read(files)).run.backend == expected
 
 
 def test_vectors_and_odd_names(engine):

@@ -22,6 +22,10 @@ FAN_IN = 32  # the results that one task merges
 _GATHERED_BYTES = 1 << 23
 
 
+def _has_usable_gpu() -> bool:
+    return any(device["usable"] for device in _native.devices()["devices"][1:])
+
+
 @dataclasses.dataclass(frozen=True)
 class Grant:
     """What an engine has given one task."""
@@ -35,10 +39,11 @@ class Grant:
         threads, budget, least = _native.default_resources()
         memory = budget * min(self.threads, threads) // threads if self.memory is None else self.memory
         granted: dict[str, Any] = {"threads": self.threads, "memory": max(memory, least)}
-        if options.get("backend", "auto") != "cpu" and self.gpus:
-            granted["devices"] = list(self.gpus)
-        elif options.get("backend", "auto") == "auto" and "devices" not in options:
+        backend = options.get("backend", "auto")
+        if backend == "auto" and not self.gpus and "devices" not in options:
             return {**granted, **options, "backend": "cpu"}
+        if self.gpus and (backend == "cuda" or (backend == "auto" and _has_usable_gpu())):  # or "auto" says why not
+            granted["devices"] = list(self.gpus)
         return {**granted, **options}
 
 
