@@ -116,6 +116,11 @@ def _merged(
     return Outcome(values.rows, first[0] if first else None)
 
 
+def _for_workers(options: Options) -> dict[str, Any]:
+    """Without those that speak of the whole table or of its report."""
+    return {name: value for name, value in options.items() if name not in (*KEYWORDS, "expected_rows")}
+
+
 def _on_the_cpu(options: Options) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name != "devices"} | {"backend": "cpu"}
 
@@ -191,9 +196,8 @@ class Job(Generic[TaskReport]):
     """One call's passes over an engine's table."""
 
     def __init__(self, kind: type[Evaluator[TaskReport]], options: Options, table: EngineTable, rows: Rows) -> None:
-        own = {name: value for name, value in options.items() if name not in (*KEYWORDS, "expected_rows")}
-        self._table, self._columns = table, rows.columns()
-        self._call = Call(kind, own, rows.arguments, list(table.names))
+        self._table, self._rows, self._columns = table, rows, rows.columns()
+        self._call = Call(kind, _for_workers(options), rows.arguments, list(table.names))
 
     def _pass(
         self,
@@ -234,10 +238,10 @@ class Job(Generic[TaskReport]):
     def report(self, settled: Options) -> TaskReport:
         """`settled` are the call's options, with the edges of its quantiles."""
         redraws_rows = settled.get("bootstrap", 0) > 0  # which takes far more sums than there are rows
-        options = {**self._call.options, **{name: settled[name] for name in settled.keys() & {"buckets"}}}
+        options = _for_workers(settled)
         self._call = dataclasses.replace(self._call, options=options, round=0 if redraws_rows else 1)
         evaluator = self._call.evaluator(_on_the_cpu(settled))
-        evaluator._expect(self._call.rows(()))
+        evaluator._expect(self._rows)
         on_gpu = self.add_to(evaluator)
         if evaluator._engine.needs_second_round():
             evaluator._engine.enter(2)
